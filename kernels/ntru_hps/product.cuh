@@ -54,8 +54,8 @@ class Product {
       const u32 mask = i < kLastWord ? ~0U : 0xff;
       product_.large(i) = {permute_bytes(four.large.at[0], four.large.at[1], 0x6420) & mask,
                            permute_bytes(four.large.at[0], four.large.at[1], 0x7531) & mask};
-      product_.diagonals(kLastWord + i) = four.small;
-      if (i < kLastWord) product_.diagonals(i) = funnel_right(four.small, four.next_small, 8);
+      product_.set_diagonals(kLastWord + i, four.small);
+      if (i < kLastWord) product_.set_diagonals(i, funnel_right(four.small, four.next_small, 8));
     });
     product_.clear_margins();
   }

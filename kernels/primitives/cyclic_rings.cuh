@@ -67,8 +67,8 @@ struct DenseWork {
         [&](int i, Two two) {
           const u32 wrapped = kN % 4 == 0 ? two.at[0] : funnel_right(two.at[1], two.at[0], 24);
           const u32 negated = (kSigns - (wrapped & ~kSigns)) ^ (~wrapped & kSigns);
-          product.diagonals(i) = Op::kRing == Ring::kCyclic ? wrapped : negated;
-          product.diagonals(Product::kLastWord + i) = two.at[0];
+          product.set_diagonals(i, Op::kRing == Ring::kCyclic ? wrapped : negated);
+          product.set_diagonals(Product::kLastWord + i, two.at[0]);
         });
   }
 

@@ -43,7 +43,16 @@ class LimbProduct {
   using Result = LaneCoefficients<kTensor ? 2 * kRowTiles : kRowTiles, kTensor ? 2 : 4, kTensor>;
 
   // Four signed bytes. What lies past the small factor's last coefficient meets only zeros, or rows past n.
-  CTRUGPU_DEVICE u32& diagonals(int word) { return diagonals_[word]; }
+  CTRUGPU_DEVICE void set_diagonals(int word, u32 four) {
+    if constexpr (kTensor) {
+      // The halves of the warp take the two places in opposite orders, so that no two lanes share a bank.
+      const int first = lane_id() < kWarpSize / 2 ? kFirstPair : 1;
+      diagonals_[2 * word + first] = four;
+      diagonals_[2 * word + kFirstPair + 1 - first] = four;
+    } else {
+      diagonals_[word] = four;
+    }
+  }
   CTRUGPU_DEVICE Limbs& large(int word) { return limbs_[kMargin + word]; }
 
   // Zeroes the words of the large factor outside 0..kWords-1.
@@ -74,6 +83,10 @@ class LimbProduct {
       std::max(kDepthTiles * kTileDepth / 4, round_up(kLastWord + 1, kRowTiles));
   static constexpr int kMargin = kDepthWords - kLastWord;
   static constexpr int kLimbWords = kDepthWords + 2;
+  static constexpr int kDiagonalWords = kRowTiles * kTileRows / 4 + kDepthWords;
+  // Tensor cores get the diagonals as pairs of words i and i + 16, which makes a lane's part of a tile one
+  // load. The pairs for i < 0 are written but never read.
+  static constexpr int kFirstPair = 2 * 16;
 
   // Picks byte `shift` of the second word, and the three bytes below it.
   static CTRUGPU_DEVICE u32 downwards_from(int shift) { return 0x1234 + 0x1111 * shift; }
@@ -85,8 +98,7 @@ class LimbProduct {
     constexpr int kApart = kTileRows / kTileDepth;
     const int g = lane_id() / 4;
     const int t = lane_id() % 4;
-    // Volatile, or the compiler would share words between tiles and spend more on moving them into place.
-    const volatile u32* rows = diagonals_ + 2 * (g + t);
+    const Quad* rows = view_as<Quad>(diagonals_ + kFirstPair) + g + t;
     const Limbs* columns = limbs_ + (kMargin + kLastWord + g / 4 - 2 * t);
     const u32 selector = downwards_from(g % 4);
     CTRUGPU_UNROLL
@@ -105,12 +117,12 @@ class LimbProduct {
             b[diagonal][limb][1] = permute_bytes(three[0].at[limb], three[1].at[limb], selector);
           }
         }
-        const u32 a[] = {rows[word], rows[word + 16], rows[word + 1], rows[word + 17]};
+        const Quad a = rows[word / 2];
         CTRUGPU_UNROLL
         for (int row = 0; row < kRowTiles; row++) {
           if (diagonal - row < 0 || diagonal - row >= tiles) continue;
           CTRUGPU_UNROLL
-          for (int limb = 0; limb < kLimbs; limb++) mma(sums[row][limb], a, b[diagonal - row][limb]);
+          for (int limb = 0; limb < kLimbs; limb++) mma(sums[row][limb], a.at, b[diagonal - row][limb]);
         }
       }
     }
@@ -148,7 +160,7 @@ class LimbProduct {
     }
   }
 
-  alignas(16) u32 diagonals_[kRowTiles * kTileRows / 4 + kDepthWords];
+  alignas(16) u32 diagonals_[kTensor ? kFirstPair + 2 * kDiagonalWords : kDiagonalWords];
   Limbs limbs_[kLimbWords];
 };
 
