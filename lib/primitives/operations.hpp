@@ -64,7 +64,8 @@ struct Product {
   static CTRUGPU_INLINE const Small& small(const Key& /*key*/, const Input& input) { return input; }
   static CTRUGPU_INLINE const Large& large(const Key& key, const Input& /*input*/) { return key; }
   static CTRUGPU_INLINE u32 finish(i32 value, const Input& /*input*/, int /*i*/) {
-    return (kQ & (kQ - 1)) == 0 ? value & (kQ - 1) : reduce<kQ>(value);
+    constexpr i64 kMostTerms = i64{kRing == Ring::kPrime ? 2 : 1} * kN;
+    return (kQ & (kQ - 1)) == 0 ? value & (kQ - 1) : reduce<kQ, kMostTerms * kMostSmall * kQ>(value);
   }
 };
 

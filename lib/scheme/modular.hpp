@@ -44,12 +44,25 @@ CTRUGPU_INLINE u32 divide(u32 value) {
   return static_cast<u32>(u64{value} * kMultiplier >> kShift);
 }
 
-// value mod kModulus in [0, kModulus), for |value| <= 2^30 - kModulus.
-template <u32 kModulus>
+// value mod kModulus in [0, kModulus), for |value| <= kMost <= 2^30 - kModulus.
+//
+// Small values need no quotient: the residue is q times the fractional part of (value + 1/2) / q, rounded
+// down, as long as that part is known to within 1 / 2q. In units of 2^-32, the rounded reciprocal puts it out
+// by at most |value| / 2, and the bits dropped to make room for q by at most 2^kBits.
+template <u32 kModulus, i64 kMost = (1 << 30) - kModulus>
 CTRUGPU_INLINE u32 reduce(i32 value) {
-  constexpr u32 kBias = (1U << 30) / kModulus * kModulus;
-  const u32 biased = static_cast<u32>(value) + kBias;
-  return biased - divide<kModulus>(biased) * kModulus;
+  static_assert(kMost <= (1 << 30) - kModulus);
+  constexpr int kBits = static_cast<int>(std::bit_width(kModulus));
+  constexpr u32 kHalf = (1U << 31) / kModulus;
+  if constexpr (kMost / 2 + (i64{1} << kBits) < kHalf) {
+    constexpr auto kReciprocal = static_cast<u32>(((u64{1} << 32) + kModulus / 2) / kModulus);
+    const u32 fraction = static_cast<u32>(value) * kReciprocal + kHalf;
+    return (fraction >> kBits) * kModulus >> (32 - kBits);
+  } else {
+    constexpr u32 kBias = (1U << 30) / kModulus * kModulus;
+    const u32 biased = static_cast<u32>(value) + kBias;
+    return biased - divide<kModulus>(biased) * kModulus;
+  }
 }
 
 // Montgomery arithmetic on 16-bit values modulo an odd kQ < 2^14, with R = 2^16.

@@ -71,6 +71,15 @@ void check_division() {
   CHECK(wrong == 0);
 }
 
+template <u32 kModulus, i32 kMost>
+void check_small_reduction() {
+  CAPTURE(kModulus, kMost);
+  int wrong = 0;
+  for (i32 value = -kMost; value <= kMost; value++)
+    wrong += reduce<kModulus, kMost>(value) != positive_mod(value, kModulus);
+  CHECK(wrong == 0);
+}
+
 template <int kQ>
 void check_montgomery() {
   using Field = Montgomery16<kQ>;
@@ -174,6 +183,14 @@ TEST_CASE("divide and reduce are exact at both ends of their ranges") {
   check_division<4591>();
   check_division<4621>();
   check_division<7879>();
+}
+
+TEST_CASE("reduction is exact for every value within a small bound") {
+  check_small_reduction<251, 1024 * 251>();
+  // The largest bounds that take the short method, and one that it would get wrong.
+  check_small_reduction<4591, 919'133>();
+  check_small_reduction<7879, 528'729>();
+  check_small_reduction<7879, 4'000'000>();
 }
 
 TEST_CASE("Montgomery arithmetic keeps its residues and ranges for every input") {
