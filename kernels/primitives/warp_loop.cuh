@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/primitives/program.cuh"
+#include "kernels/warp/record_io.cuh"
 
 namespace ctrugpu::kernels {
 
@@ -29,8 +30,8 @@ struct WarpLoop {
       const auto& input = call.template input<Op>(record);
       const bool new_key = !call.shared_key || record == block_id();
       if (record + call.warps < call.count) {
-        if (new_key) prefetch_all(call.template key<Op>(record + call.warps));
-        prefetch_all(call.template input<Op>(record + call.warps));
+        if (!call.shared_key) prefetch_record<sizeof key>(view_as<u8>(&key + call.warps));
+        prefetch_record<sizeof input>(view_as<u8>(&input + call.warps));
       }
       if (new_key || !Op::kKeyIsLarge || Work::kSpoilsLarge) work.set_large(Op::large(key, input));
       if (new_key || Op::kKeyIsLarge) work.set_small(Op::small(key, input));
@@ -41,16 +42,11 @@ struct WarpLoop {
   }
 
   static void enqueue(Launcher& launcher, const primitives::Call& call) {
-    const size_t warps = std::min(call.count, launcher.resident_blocks(kKernel<WarpLoop>));
+    // Short-lived warps leave little of the chip idle at the end, but each would prepare a shared key anew.
+    constexpr size_t kMostRecords = 8;
+    const size_t filling = std::min(call.count, launcher.resident_blocks(kKernel<WarpLoop>));
+    const size_t warps = call.shared_key ? filling : std::max(filling, ceil_div(call.count, kMostRecords));
     launch<WarpLoop>(launcher, warps, {call, warps});
-  }
-
- private:
-  template <class Record>
-  static CTRUGPU_DEVICE void prefetch_all(const Record& record) {
-    constexpr int kLineBytes = 128;
-    across_lanes<ceil_div<int>(sizeof record, kLineBytes)>(
-        [&](int line) { prefetch(view_as<u8>(&record) + kLineBytes * line); });
   }
 };
 
