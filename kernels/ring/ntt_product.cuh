@@ -22,16 +22,16 @@ CTRUGPU_DEVICE i32 centred(i32 value) {
   return value - (kModulus & ((kModulus / 2 - value) >> 31));
 }
 
-// For any ring but the trinomial's: the plain product by a cyclic transform of twice the length, lifted to
-// the integers and only then folded. The large operand is below kModulus.
-template <Ring kRing, int kN, int kModulus>
-class NttProduct : public Operands<kN> {
+// Modulo x^n - x - 1: the plain product by a cyclic transform of twice the length, lifted to the integers and
+// only then folded. The large operand is below kModulus.
+template <int kN, int kModulus>
+class PrimeNttProduct : public Operands<kN> {
   using Plan =
       std::conditional_t<kN <= 672, Cyclic1344, std::conditional_t<kN <= 768, Cyclic1536, Cyclic2560>>;
   using Transform = Ntt<Plan>;
   static constexpr int kP = Plan::Field::kP;
   static constexpr int kWidth = Plan::kWidth;
-  static_assert(kRing != Ring::kTrinomial && 2 * kN <= kWarpSize * kWidth);
+  static_assert(2 * kN <= kWarpSize * kWidth);
   // Operands are read up to the end of the row that holds coefficient n - 1.
   static constexpr bool kRowsOverhang = round_up(kN, kWidth) > Operands<kN>::kPadded;
 
@@ -60,8 +60,8 @@ class NttProduct : public Operands<kN> {
     for (int start = 0; start < kN; start += kWarpSize) {
       const int i = start + lane_id();
       if (start + kWarpSize > kN && i >= kN) break;
-      i32 value = plain(i) + (kRing == Ring::kNegacyclic ? -plain(i + kN) : plain(i + kN));
-      if (kRing == Ring::kPrime && i != 0) value += plain(i + kN - 1);
+      i32 value = plain(i) + plain(i + kN);
+      if (i != 0) value += plain(i + kN - 1);
       sink(start, value);
     }
     sync_warp();

@@ -8,10 +8,11 @@ namespace ctrugpu::kernels {
 
 // operands.cuh has the interface.
 template <Cores kCores, Ring kRing, int kN, int kModulus>
+  requires(kRing == Ring::kPrime || kRing == Ring::kTrinomial)
 using RingProduct =
     std::conditional_t<kCores == Cores::kTensor, ToeplitzProduct<kRing, kN>,
                        std::conditional_t<kRing == Ring::kTrinomial, TrinomialNttProduct<kModulus>,
-                                          NttProduct<kRing, kN, kModulus>>>;
+                                          PrimeNttProduct<kN, kModulus>>>;
 
 // Large by large modulo a prime kQ: one factor is cut into the widest signed digits that Product takes as a
 // small operand, and the passes are summed by Horner's rule.

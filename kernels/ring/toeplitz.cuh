@@ -25,7 +25,6 @@ struct DiagonalTerm {
 constexpr DiagonalTerm diagonal_term(Ring ring, int n, int band, int term) {
   using Terms = std::array<DiagonalTerm, 3>;
   if (ring == Ring::kPrime) return Terms{{{1, 0}, {1, n}, {1, n - 1}}}[term];
-  if (ring != Ring::kTrinomial) return Terms{{{1, 0}, {ring == Ring::kCyclic ? 1 : -1, n}}}[term];
   return (band == 0 ? Terms{{{1, 0}, {-1, n}, {-1, 3 * n / 2}}} : Terms{{{1, n / 2}, {1, n}}})[term];
 }
 
@@ -39,7 +38,7 @@ class ToeplitzProduct : public Operands<kN> {
   static constexpr int kSteps = Base::kPadded / 32;
   static constexpr int kDiagonalWords = 16 * kTiles + 8 * kSteps;
   static constexpr int kLimbWords = Base::kPadded / 4;
-  static_assert(kBands == 1 || kN / kBands % kTileRows == 0);
+  static_assert(kRing == Ring::kPrime || (kRing == Ring::kTrinomial && kN / kBands % kTileRows == 0));
 
  public:
   // A diagonal is two coefficients in a signed byte: 64 does not fit, nor -64 where the ring negates both.

@@ -151,7 +151,7 @@ class RingProduct {
   using Poly = Polynomial<kN>;
   static constexpr int kVectors = Poly::kVectors;
   static constexpr int kHalf = kVectors / 2;
-  static_assert(kRing != Ring::kTrinomial);
+  static_assert(kRing == Ring::kPrime || kRing == Ring::kCyclic);
 
  public:
   static constexpr int kLargestSmall = 62;
@@ -240,7 +240,7 @@ class RingProduct {
     const Shifted shifted(a);
     CTRUGPU_UNROLL_BY(4)
     for (int i = 0; i < kVectors; i++) {
-      h[i] = kRing == Ring::kNegacyclic ? -shifted.at(i, kWrap) : shifted.at(i, kWrap);
+      h[i] = shifted.at(i, kWrap);
       if constexpr (kRing == Ring::kPrime) h[i] += shifted.at(i, kWrap - 1);
       h[kVectors + i] = shifted.at(i, 1);
     }

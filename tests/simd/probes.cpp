@@ -115,7 +115,7 @@ constexpr Probes kAllProbes = {
     kWays,
     hash,
     {wrapping_product<Ring::kPrime, 761>(), kExactProduct, wrapping_product<Ring::kCyclic, 509>(),
-     wrapping_product<Ring::kNegacyclic, 512>(), prime_product<653, 4621, true>(),
+     wrapping_product<Ring::kCyclic, 677>(), prime_product<653, 4621, true>(),
      prime_product<761, 4591, true>(), prime_product<1277, 7879, true>(), prime_product<653, 4621, false>(),
      prime_product<1277, 7879, false>()},
     {packing<1>(), packing<5>(), packing<10>(), packing<11>(), packing<12>(), packing<13>()},
