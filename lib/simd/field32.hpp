@@ -42,12 +42,13 @@ struct Field32 {
     return kTight ? centre(product) : product;
   }
 
-  // a * b / R, under q in size for a and b in [0, q).
-  static CTRUGPU_INLINE I32 multiply(I32 a, I32 b) {
+  // a * b / R, under q in size for a and b in [0, q). Fastest when both are in memory.
+  static CTRUGPU_INLINE I32 multiply(const I32& a, const I32& b) {
     const auto half = [](U64 product) {
       return minus_multiple(product, multiply_even_lanes(as<I32>(product), splat<I32>(kQInverse)));
     };
-    return high_halves(half(multiply_even_lanes(a, b)), half(multiply_even_lanes(odd(a), odd(b))));
+    return high_halves(half(multiply_even_lanes(a, b)),
+                       half(multiply_even_lanes(load_odd_lanes(a), load_odd_lanes(b))));
   }
 
   // Unless kTight, the quotient is by the power of two above q, which must be near it. |a| <= 2^31 - 2^kBits.

@@ -32,6 +32,13 @@ CTRUGPU_INLINE U64 multiply_even_lanes(I32 a, I32 b) {
   return as<U64>(_mm256_mul_epi32(raw(a), raw(b)));
 }
 
+// With the intrinsic, g++ 12 shuffles a register that already has the vector.
+CTRUGPU_INLINE I32 load_odd_lanes(const I32& a) {
+  I32 odd;
+  asm("vmovshdup %1, %0" : "=x"(odd) : "m"(a));
+  return odd;
+}
+
 CTRUGPU_INLINE I32 pair_products(I16 a, I16 b) {
   return as<I32>(_mm256_madd_epi16(raw(a), raw(b)));
 }

@@ -34,6 +34,13 @@ CTRUGPU_INLINE U64 multiply_even_lanes(I32 a, I32 b) {
   return as<U64>(_mm512_maskz_mul_epi32(0xff, raw(a), raw(b)));
 }
 
+// With the intrinsic, g++ 12 shuffles a register that already has the vector.
+CTRUGPU_INLINE I32 load_odd_lanes(const I32& a) {
+  I32 odd;
+  asm("vmovshdup %1, %0" : "=v"(odd) : "m"(a));
+  return odd;
+}
+
 // With the intrinsic, g++ 12 copies each sum to another register and back.
 CTRUGPU_INLINE I32 add_pair_products(I32 sum, I16 a, I16 b) {
   asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));

@@ -36,6 +36,11 @@ CTRUGPU_INLINE V each_lane(Rule rule) {
   return each_lane<U64>([&](int i) { return i64{a[2 * i]} * b[2 * i]; });
 }
 
+// Lanes 1, 1, 3, 3 .. of a vector in memory. The load does the shuffle, and takes no arithmetic port.
+[[gnu::noinline]] inline I32 load_odd_lanes(const I32& a) {
+  return each_lane<I32>([&](int i) { return a[i | 1]; });
+}
+
 // Lane i is sum[i] + a[2i] b[2i] + a[2i + 1] b[2i + 1].
 [[gnu::noinline]] inline I32 add_pair_products(const I32& sum, const I16& a, const I16& b) {
   const I32 low = as<I32>(a * b);
