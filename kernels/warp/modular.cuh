@@ -11,11 +11,6 @@ CTRUGPU_DEVICE i32 wrapping_mad(i32 a, i32 b, i32 c) {
   return static_cast<i32>(static_cast<u32>(a) * static_cast<u32>(b) + static_cast<u32>(c));
 }
 
-// 2^32 * numerator / denominator, rounded, modulo 2^32.
-constexpr i32 fixed_point(i64 numerator, i64 denominator) {
-  return static_cast<i32>(((positive_mod(numerator, denominator) << 32) + denominator / 2) / denominator);
-}
-
 // `offset` + 2^32 * (x mod q) / q, modulo 2^32, too small by less than 1.25 or too large by 0.25, for any x.
 template <int kQ>
 CTRUGPU_DEVICE u32 fraction(i32 x, u32 offset) {

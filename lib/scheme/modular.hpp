@@ -6,7 +6,7 @@
 
 namespace ctrugpu {
 
-// The next four are for constants, and take as long as they like.
+// The next five are for constants, and take as long as they like.
 
 constexpr i64 positive_mod(i64 value, i64 modulus) {
   return (value % modulus + modulus) % modulus;
@@ -26,6 +26,11 @@ constexpr i64 power_mod(i64 base, i64 exponent, i64 modulus) {
 
 constexpr i64 inverse_mod_prime(i64 value, i64 prime) {
   return power_mod(value, prime - 2, prime);
+}
+
+// 2^32 * numerator / denominator, rounded, modulo 2^32.
+constexpr i32 fixed_point(i64 numerator, i64 denominator) {
+  return static_cast<i32>(((positive_mod(numerator, denominator) << 32) + denominator / 2) / denominator);
 }
 
 // The inverse of an odd number modulo 2^32, by Newton's iteration.
@@ -55,7 +60,7 @@ CTRUGPU_INLINE u32 reduce(i32 value) {
   constexpr int kBits = static_cast<int>(std::bit_width(kModulus));
   constexpr u32 kHalf = (1U << 31) / kModulus;
   if constexpr (kMost / 2 + (i64{1} << kBits) < kHalf) {
-    constexpr auto kReciprocal = static_cast<u32>(((u64{1} << 32) + kModulus / 2) / kModulus);
+    constexpr auto kReciprocal = static_cast<u32>(fixed_point(1, kModulus));
     const u32 fraction = static_cast<u32>(value) * kReciprocal + kHalf;
     return (fraction >> kBits) * kModulus >> (32 - kBits);
   } else {
