@@ -34,7 +34,9 @@ class Launcher {
 struct KeyReport {
   u32* first_invalid;      // device memory, all ones at the start: the least failure_code() within the batch
   u32* any_invalid;        // pinned memory, zero at the start, so that a clean batch needs no copy
-  u8* statuses = nullptr;  // if wanted: zeros at the start. A key that the batch shares is record 0
+  u8* statuses = nullptr;  // if wanted: zeros at the start
+  // Where a bad key or slot is reported. It is `statuses`, or one byte of its own if the batch shares a key.
+  u8* key_statuses = nullptr;
 };
 
 // One batch on the device. Each column starts at any byte, inside an allocation that is padded to 16 bytes at
@@ -65,7 +67,7 @@ struct KeyProgram {
   void (*fetch)(Launcher& launcher, const KeyMove& move, const KeyReport& report);
   void (*store)(Launcher& launcher, const KeyMove& move);
   // After a call's other kernels: completes its statuses, and zeroes the outputs of bad records.
-  void (*settle)(Launcher& launcher, const Call& call);
+  void (*settle)(Launcher& launcher, const Batch& batch, const KeyReport& report);
   std::span<const Kernel* const> kernels;
 };
 extern const KeyProgram kKeyProgram;

@@ -63,15 +63,16 @@ struct Settle : RowKernel {
   struct Argument {
     Batch batch;
     u8* statuses;
-    bool one_key;
+    const u8* of_shared_key;  // null if each record has its own key
   };
 
   static CTRUGPU_DEVICE void run(Shared& /*shared*/, const Argument& argument) {
     const Batch& batch = argument.batch;
     const size_t first = warp() * kWarpSize;
     const size_t own = first + lane_id();
-    const u8 status = own < batch.count ? argument.statuses[argument.one_key ? 0 : own] : 0;
-    if (status != 0 && own != 0) argument.statuses[own] = status;
+    const u8 shared = argument.of_shared_key != nullptr ? *argument.of_shared_key : 0;
+    if (shared != 0 && own < batch.count) argument.statuses[own] = shared;
+    const u8 status = own < batch.count ? argument.statuses[own] : 0;
     size_t record = first;
     for (u32 failed = vote(status != 0); failed != 0; failed >>= 1, record++) {
       if ((failed & 1) == 0) continue;
@@ -89,9 +90,10 @@ void enqueue_store(Launcher& launcher, const KeyMove& move) {
   launch<Store>(launcher, ceil_div(move.count, Store::kWarps), move);
 }
 
-void enqueue_settle(Launcher& launcher, const Call& call) {
-  launch<Settle>(launcher, ceil_div(call.count, Settle::kWarps * kWarpSize),
-                 {call, call.statuses.data, call.has_one_key()});
+void enqueue_settle(Launcher& launcher, const Batch& batch, const KeyReport& report) {
+  launch<Settle>(
+      launcher, ceil_div(batch.count, Settle::kWarps * kWarpSize),
+      {batch, report.statuses, report.key_statuses != report.statuses ? report.key_statuses : nullptr});
 }
 
 }  // namespace

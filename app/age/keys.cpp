@@ -128,12 +128,12 @@ void Identity::expand_alike(std::span<Identity* const> identities) {
   if (const SchemeEntry* kem = suite.kem) {
     WipedBytes kem_seeds;
     for (Identity* identity : identities) {
-      Secret<std::array<u8, kKeygenSeedBytes + kKeyBytes>> seeds;
+      WipedBytes seeds(kem->key_seed_bytes + kKeyBytes);
       portable::hash(kShake256,
                      {identity->seed_, suite.family == Family::kNtru ? bytes_of(suite.label) : Bytes()},
                      seeds);
       identity->scalar_ = last_key_of(seeds);
-      append(kem_seeds, {Bytes(seeds).first(kKeygenSeedBytes)});
+      append(kem_seeds, {Bytes(seeds).first(kem->key_seed_bytes)});
     }
     WipedBytes public_keys(identities.size() * kem->public_key_bytes);
     WipedBytes secret_keys(identities.size() * kem->secret_key_bytes);

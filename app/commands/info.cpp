@@ -39,7 +39,9 @@ Json info_json(const bench::Machine& machine) {
     json["public_key_bytes"] = scheme.public_key_bytes;
     json["secret_key_bytes"] = scheme.secret_key_bytes;
     json["ciphertext_bytes"] = scheme.ciphertext_bytes;
-    json["shared_secret_bytes"] = kSharedSecretBytes;
+    json["shared_secret_bytes"] = scheme.shared_secret_bytes;
+    json["key_seed_bytes"] = scheme.key_seed_bytes;
+    json["encaps_seed_bytes"] = scheme.encaps_seed_bytes;
     json["backends"] = backends_of(scheme);
   }
   for (const Backend backend : kBackends) {
@@ -57,13 +59,16 @@ Json info_json(const bench::Machine& machine) {
 }
 
 std::string scheme_table() {
-  Grid grid({"scheme", "standard", "category", "public key", "secret key", "ciphertext"}, 2);
-  grid.start_section(fmt::format("Schemes (default {}); sizes in bytes, and {} in a shared secret",
-                                 kDefaultScheme, kSharedSecretBytes));
+  Grid grid({"scheme", "standard", "category", "public key", "secret key", "ciphertext", "shared secret",
+             "key seed", "encaps seed"},
+            2);
+  grid.start_section(fmt::format("Schemes (default {}); sizes in bytes", kDefaultScheme));
   for (const SchemeEntry& scheme : all_schemes()) {
     grid.add_row({std::string(scheme.name), std::string(scheme.standard.empty() ? "none" : scheme.standard),
                   std::to_string(scheme.category), std::to_string(scheme.public_key_bytes),
-                  std::to_string(scheme.secret_key_bytes), std::to_string(scheme.ciphertext_bytes)});
+                  std::to_string(scheme.secret_key_bytes), std::to_string(scheme.ciphertext_bytes),
+                  std::to_string(scheme.shared_secret_bytes), std::to_string(scheme.key_seed_bytes),
+                  std::to_string(scheme.encaps_seed_bytes)});
   }
   return grid.text();
 }

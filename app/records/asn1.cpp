@@ -157,10 +157,10 @@ void take_private_key(PkixObject& object, Bytes key) {
   const size_t key_bytes = object.scheme->secret_key_bytes;
   const size_t public_bytes = object.scheme->public_key_bytes;
   const auto take_seed = [&](Bytes seed) {
-    take_part(object, object.seed, seed, kKeygenSeedBytes, "a seed");
+    take_part(object, object.seed, seed, object.scheme->key_seed_bytes, "a seed");
   };
   const auto take_key = [&](Bytes bytes) { take_part(object, object.secret_key, bytes, key_bytes, "a key"); };
-  if (key.size() == kKeygenSeedBytes) return take_seed(key);
+  if (key.size() == object.scheme->key_seed_bytes) return take_seed(key);
   if (key.size() == key_bytes) return take_key(key);
   const Value<KeyChoice, KeyChoice_it> choice(key);
   if (!choice) {
@@ -169,7 +169,7 @@ void take_private_key(PkixObject& object, Bytes key) {
     take_seed(octets_in(choice->value.both->seed));
     take_key(octets_in(choice->value.both->key));
   } else if (const Bytes octets = octets_in(choice->value.octets);
-             choice->type == KeyChoice::kSeed || octets.size() == kKeygenSeedBytes) {
+             choice->type == KeyChoice::kSeed || octets.size() == object.scheme->key_seed_bytes) {
     take_seed(octets);
   } else if (octets.size() == key_bytes + public_bytes) {
     take_key(octets.first(key_bytes));

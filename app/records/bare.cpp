@@ -17,7 +17,8 @@ constexpr size_t kWidestDump = 256;
 
 std::string_view advice_on_compact(const Description& description, u64 bytes_found) {
   if (description.compact) return "; --compact is only for keys that are 64-byte seeds";
-  const bool fits = description.kind == Kind::kSecretKey && bytes_found % kKeygenSeedBytes == 0;
+  const bool fits =
+      description.kind == Kind::kSecretKey && bytes_found % description.scheme->key_seed_bytes == 0;
   return fits ? "; for secret keys that are 64-byte seeds, add --compact" : "";
 }
 

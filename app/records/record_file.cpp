@@ -23,7 +23,7 @@ Description describe_bare(const Input& input, Format format, const Expected& exp
   if (const std::optional<Description> description = bare_description(format, expected)) return *description;
   const bool may_be_compact = expected.kind.value_or(Kind::kSecretKey) == Kind::kSecretKey &&
                               !expected.compact_if_bare && format == Format::kRaw &&
-                              input.size().value_or(0) % kKeygenSeedBytes == 0;
+                              input.size().value_or(0) % sizeof(KeygenSeed) == 0;
   throw Error(
       ErrorKind::kUsage,
       fmt::format("{}: is not a ctru, PEM or DER file, so it does not say what it holds; if that is {} "

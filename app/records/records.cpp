@@ -55,9 +55,9 @@ std::string counted(u64 count, Kind kind) {
 }
 
 size_t Description::record_bytes() const {
-  if (compact) return kKeygenSeedBytes;
-  const std::array sizes = {scheme->public_key_bytes, scheme->secret_key_bytes, scheme->ciphertext_bytes,
-                            kSharedSecretBytes,       kKeygenSeedBytes,         kEncapsSeedBytes};
+  if (compact) return scheme->key_seed_bytes;
+  const std::array sizes = {scheme->public_key_bytes,    scheme->secret_key_bytes, scheme->ciphertext_bytes,
+                            scheme->shared_secret_bytes, scheme->key_seed_bytes,   scheme->encaps_seed_bytes};
   return sizes[static_cast<size_t>(kind) - 1];
 }
 

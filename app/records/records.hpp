@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/schemes.hpp"
+#include "scheme/ml_kem.hpp"
 
 namespace ctrugpu::files {
 
@@ -64,7 +65,8 @@ struct Description {
   [[nodiscard]] std::string noun() const;
 };
 
-using KeygenSeed = Secret<std::array<u8, kKeygenSeedBytes>>;
+// What ML-KEM's standard forms hold beside an expanded key.
+using KeygenSeed = Secret<std::array<u8, MlKem768::kKeySeedBytes>>;
 
 // Consecutive records of a file. Every block but the file's last is a whole number of frames.
 struct Block {

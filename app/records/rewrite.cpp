@@ -20,7 +20,7 @@ std::optional<Block> check_block(Block& block, const RecordReader& reader, Dispa
 
 Block seeds_of(const Excerpt& excerpt) {
   const Block& keys = excerpt.block;
-  Block seeds = keys.alike(kKeygenSeedBytes);
+  Block seeds = keys.alike(excerpt.file->reader->description().scheme->key_seed_bytes);
   seeds.fingerprints = keys.fingerprints;
   for (const Range& range : excerpt.wanted) {
     for (u64 i = range.first; i < range.end; i++) {

@@ -73,7 +73,7 @@ struct RejectionHash {
     sponge.template absorb<0>(load_bytes<P::kKeyPrefixBytes>(batch.keys[record] + P::kPublicKeyOffset));
     sponge.template absorb<P::kKeyPrefixBytes>(load_bytes<P::kSeedBytes>(batch.keys[record] + P::kZOffset));
     sponge.template finish_with<kBeforeCiphertext, P::kCiphertextBytes>(batch.inputs[record]);
-    view_as<Coins<P>>(scratch)[record].rejection = sponge.template output<kSharedSecretBytes>();
+    view_as<Coins<P>>(scratch)[record].rejection = sponge.template output<P::kSharedSecretBytes>();
   }
 };
 
@@ -122,9 +122,9 @@ struct ReencryptKernel {
 
     if (lane_id() < task.count()) {
       const u32 reject = mask_if_nonzero(differences);
-      SharedSecret secret = coins[lane_id()].secret;
+      SharedSecret<P> secret = coins[lane_id()].secret;
       CTRUGPU_UNROLL
-      for (int i = 0; i < SharedSecret::kWords; i++) {
+      for (int i = 0; i < SharedSecret<P>::kWords; i++) {
         secret.word[i] ^= join(reject, reject) & (secret.word[i] ^ coins[lane_id()].rejection.word[i]);
       }
       store_bytes(batch.secrets[record], secret);

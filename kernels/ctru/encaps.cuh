@@ -12,7 +12,7 @@ struct EncapsStart {
   static CTRUGPU_DEVICE void hash(const Batch& batch, size_t record, u8* scratch, Hashing hashing) {
     Coins<P>& coins = view_as<Coins<P>>(scratch)[record];
     prefetch(batch.keys[record]);
-    const auto seed = seed_of<kEncapsSeedBytes>(batch, record);
+    const auto seed = seed_of<P::kEncapsSeedBytes>(batch, record);
     coins.derive(batch.keys[record], kernels::hash<kShake256, P::kMessageBytes>(seed, hashing), hashing);
     store_bytes(batch.secrets[record], coins.secret);
   }

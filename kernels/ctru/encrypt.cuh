@@ -8,7 +8,8 @@ namespace ctrugpu::kernels::ctru {
 
 template <class P>
 using Message = LaneBytes<P::kMessageBytes>;
-using SharedSecret = LaneBytes<kSharedSecretBytes>;
+template <class P>
+using SharedSecret = LaneBytes<P::kSharedSecretBytes>;
 
 // One record's scratch memory.
 template <class P>
@@ -19,8 +20,8 @@ struct alignas(32) Coins {
 
   Bits noise;
   Message<P> message;
-  SharedSecret secret;
-  SharedSecret rejection;  // decaps alone
+  SharedSecret<P> secret;
+  SharedSecret<P> rejection;  // decaps alone
   KeyDecoder<P> key;
 
   CTRUGPU_DEVICE void derive(const u8* public_key, const Message<P>& from,
@@ -32,8 +33,8 @@ struct alignas(32) Coins {
     sponge.template absorb<P::kKeyPrefixBytes>(from);
     sponge.template pad<kHashedBytes>();
     sponge.permute();
-    secret = sponge.template output<kSharedSecretBytes>();
-    noise.squeeze(sponge.template output<P::kSeedBytes, kSharedSecretBytes>(), hashing);
+    secret = sponge.template output<P::kSharedSecretBytes>();
+    noise.squeeze(sponge.template output<P::kSeedBytes, P::kSharedSecretBytes>(), hashing);
   }
 };
 

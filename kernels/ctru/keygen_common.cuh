@@ -12,7 +12,7 @@ using KeyNoise = Noise<P, 2>;  // f', then g
 template <class P>
 CTRUGPU_DEVICE LaneBytes<P::kSeedBytes> split_seed(const Batch& batch, size_t record) {
   using Half = LaneBytes<P::kSeedBytes>;
-  const auto seed = seed_of<kKeygenSeedBytes>(batch, record);
+  const auto seed = seed_of<P::kKeySeedBytes>(batch, record);
   store_bytes(batch.secrets[record] + P::kZOffset, Half::from(seed.word + Half::kWords));
   return Half::from(seed.word);
 }

@@ -44,7 +44,7 @@ struct StartKeys : HashingStep {
   template <template <SpongeKind> class Sponge, class Decrypted>
   static CTRUGPU_DEVICE Seed hash(const WarpTask& task, size_t record, Decrypted /*decrypted*/) {
     u8* secret_key = task.batch.secrets[record];
-    const auto seed = seed_of<kKeygenSeedBytes>(task.batch, record);
+    const auto seed = seed_of<P::kKeySeedBytes>(task.batch, record);
     store_bytes(secret_key + P::kZOffset, Seed::from(seed.word + Seed::kWords));
 
     auto d_and_rank = LaneBytes<kSeedBytes + 1>::from(seed.word);
@@ -125,7 +125,7 @@ struct StartEncryption : HashingStep {
       }
     }
 
-    const Seed message = kDecrypts ? decrypted() : seed_of<kEncapsSeedBytes>(batch, record);
+    const Seed message = kDecrypts ? decrypted() : seed_of<P::kEncapsSeedBytes>(batch, record);
     secrets.message = message;
     LaneBytes<2 * kSeedBytes> input;
     message.copy_to(input.word);

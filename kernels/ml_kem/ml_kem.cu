@@ -54,7 +54,8 @@ struct Steps {
     constexpr int kCommon = 3 * P::kK * P::kK + permutations(kSha3_256, P::kPublicKeyBytes, kSeedBytes) + 1;
     constexpr int kNoise = P::kK * permutations(kShake256, kSeedBytes + 1, sizeof(NoiseBits<P::kEta1>));
     constexpr int kEncryption = kCommon + kNoise + P::kK + 1;
-    constexpr int kRejection = permutations(kShake256, kSeedBytes + P::kCiphertextBytes, kSharedSecretBytes);
+    constexpr int kRejection =
+        permutations(kShake256, kSeedBytes + P::kCiphertextBytes, P::kSharedSecretBytes);
     return {Scratch<P>::bytes,
             enqueue,
             kKernels,

@@ -18,10 +18,10 @@ struct alignas(16) Message {
     pack_ternary<P>(m, bytes + P::kTernaryBytes);
   }
 
-  [[nodiscard]] CTRUGPU_DEVICE LaneBytes<kSharedSecretBytes> shared_secret() const {
+  [[nodiscard]] CTRUGPU_DEVICE LaneBytes<P::kSharedSecretBytes> shared_secret() const {
     LaneSponge<kSha3_256> sponge;
     sponge.finish_with<0, sizeof bytes>(bytes);
-    return sponge.output<kSharedSecretBytes>();
+    return sponge.template output<P::kSharedSecretBytes>();
   }
 };
 
@@ -31,7 +31,7 @@ struct EncapsSecrets {
   Message<P> message;
 
   static CTRUGPU_DEVICE void hash(const Batch& batch, size_t record, u8* scratch, Hashing hashing) {
-    view_as<EncapsSecrets>(scratch)[record].coins.draw(seed_of<kEncapsSeedBytes>(batch, record), hashing);
+    view_as<EncapsSecrets>(scratch)[record].coins.draw(seed_of<P::kEncapsSeedBytes>(batch, record), hashing);
   }
 };
 

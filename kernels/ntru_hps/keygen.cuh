@@ -39,7 +39,7 @@ struct Keygen : RecordKernel<P> {
     Secrets* secrets = view_as<Secrets>(task.scratch) + task.first();
     if (lane_id() < count) {
       const size_t record = task.first() + lane_id();
-      const auto seed = seed_of<kKeygenSeedBytes>(task.batch, record);
+      const auto seed = seed_of<P::kKeySeedBytes>(task.batch, record);
       using Half = LaneBytes<P::kSeedBytes>;
       store_bytes(task.batch.secrets[record] + P::kZOffset, Half::from(seed.word + Half::kWords));
       view_as<Coins<P>>(&secrets[lane_id()])->draw(Half::from(seed.word));

@@ -38,8 +38,9 @@ template <class P, Cores kCores>
 constexpr Program program() {
   using All = Operations<P, kCores>;
   constexpr int kCoins = permutations(kShake256, P::kSeedBytes, P::kCoinBytes);
-  constexpr int kSecret = permutations(kSha3_256, 2 * P::kTernaryBytes, kSharedSecretBytes);
-  constexpr int kRejection = permutations(kSha3_256, P::kSeedBytes + P::kCiphertextBytes, kSharedSecretBytes);
+  constexpr int kSecret = permutations(kSha3_256, 2 * P::kTernaryBytes, P::kSharedSecretBytes);
+  constexpr int kRejection =
+      permutations(kSha3_256, P::kSeedBytes + P::kCiphertextBytes, P::kSharedSecretBytes);
   constexpr int kLimb = Product<P, kCores>::kMmasForLimb;
   return {All::scratch_bytes,
           All::enqueue,

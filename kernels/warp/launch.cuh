@@ -89,8 +89,8 @@ void launch(Launcher& launcher, size_t blocks, const typename K::Argument& argum
 CTRUGPU_DEVICE void report_failure(const KeyReport& report, size_t record, Status status) {
   atomic_min(report.first_invalid, static_cast<u32>(failure_code(record, status)));
   *report.any_invalid = 1;
-  if (report.statuses != nullptr && report.statuses[record] == 0)
-    report.statuses[record] = static_cast<u8>(status);
+  u8* statuses = status == Status::kBadCiphertext ? report.statuses : report.key_statuses;
+  if (statuses != nullptr && statuses[record] == 0) statuses[record] = status_byte(status);
 }
 
 // The argument of a kernel whose blocks are single warps, each with up to 32 records: a lane hashes one, and
@@ -98,9 +98,9 @@ CTRUGPU_DEVICE void report_failure(const KeyReport& report, size_t record, Statu
 struct WarpTask : Task {
   size_t records_per_warp;
 
-  // Spreads the batch over `most_warps`, or over more if each would get more than 32 records.
-  WarpTask(const Task& task, size_t most_warps)
-      : Task(task), records_per_warp(std::min<size_t>(ceil_div(task.batch.count, most_warps), kWarpSize)) {}
+  // Spreads the batch over `max_warps`, or over more if each would get more than 32 records.
+  WarpTask(const Task& task, size_t max_warps)
+      : Task(task), records_per_warp(std::min<size_t>(ceil_div(task.batch.count, max_warps), kWarpSize)) {}
 
   // Hashing takes a warp as long for one record as for 32, and one warp saturates a scheduler's integer pipe.
   // So a small batch gets one warp for each of the four schedulers of every multiprocessor.
@@ -122,8 +122,8 @@ struct WarpTask : Task {
 
 template <class K>
 void launch_warps(Launcher& launcher, const Task& task) {
-  const WarpTask shared_out(task, launcher);
-  launch<K>(launcher, shared_out.warps(), shared_out);
+  const WarpTask warp_task(task, launcher);
+  launch<K>(launcher, warp_task.warps(), warp_task);
 }
 
 }  // namespace ctrugpu::kernels

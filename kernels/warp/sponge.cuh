@@ -191,12 +191,19 @@ CTRUGPU_DEVICE LaneBytes<kBytes> seed_of(const Batch& batch, size_t record) {
   if (batch.master_seed == nullptr) return load_bytes<kBytes>(batch.inputs[record]);
   const u64 index = batch.first + record;
   const Quad key[] = {view_as<Quad>(batch.master_seed)[0], view_as<Quad>(batch.master_seed)[1]};
-  u32 block[16];
-  derive_seed(
-      block, [&](int i) { return key[i / 4].at[i % 4]; }, low_half(index), high_half(index), batch.operation);
+  constexpr int kBlockWords = kSeedBlockBytes / sizeof(u64);
   LaneBytes<kBytes> seed;
   CTRUGPU_UNROLL
-  for (int i = 0; i < seed.kWords; i++) seed.word[i] = join(block[2 * i], block[2 * i + 1]);
+  for (int start = 0; start < seed.kWords; start += kBlockWords) {
+    u32 words[16];
+    derive_seed(
+        words, [&](int i) { return key[i / 4].at[i % 4]; }, low_half(index), high_half(index),
+        batch.operation, start / kBlockWords);
+    CTRUGPU_UNROLL
+    for (int i = 0; i < kBlockWords; i++) {
+      if (start + i < seed.kWords) seed.word[start + i] = join(words[2 * i], words[2 * i + 1]);
+    }
+  }
   return seed;
 }
 

@@ -34,17 +34,27 @@ class OutOfMemory : public Error {
   explicit OutOfMemory(const std::string& message) : Error(ErrorKind::kUnavailable, message) {}
 };
 
-// A key failed its scheme's checks.
-class InvalidKey : public Error {
+// One record of a call failed its scheme's checks.
+class InvalidRecord : public Error {
  public:
-  // `index` counts from 0; messages count records from 1.
-  explicit InvalidKey(u64 index)
-      : Error(ErrorKind::kBadInput, "record " + std::to_string(index + 1) + " is not a valid key"),
-        index_(index) {}
+  // Counts from 0, while messages count records from 1.
   [[nodiscard]] u64 index() const { return index_; }
+
+ protected:
+  InvalidRecord(u64 index, const char* noun)
+      : Error(ErrorKind::kBadInput, "record " + std::to_string(index + 1) + " is not a valid " + noun),
+        index_(index) {}
 
  private:
   u64 index_;
+};
+
+struct InvalidKey : InvalidRecord {
+  explicit InvalidKey(u64 index) : InvalidRecord(index, "key") {}
+};
+
+struct InvalidCiphertext : InvalidRecord {
+  explicit InvalidCiphertext(u64 index) : InvalidRecord(index, "ciphertext") {}
 };
 
 }  // namespace ctrugpu

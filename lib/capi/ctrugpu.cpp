@@ -164,7 +164,15 @@ size_t ctrugpu_ciphertext_size(const ctrugpu_kem* kem) {
 }
 
 size_t ctrugpu_shared_secret_size(const ctrugpu_kem* kem) {
-  return kem == nullptr ? 0 : kSharedSecretBytes;
+  return kem == nullptr ? 0 : kem->dispatcher->scheme().shared_secret_bytes;
+}
+
+size_t ctrugpu_key_seed_size(const ctrugpu_kem* kem) {
+  return kem == nullptr ? 0 : kem->dispatcher->scheme().key_seed_bytes;
+}
+
+size_t ctrugpu_encaps_seed_size(const ctrugpu_kem* kem) {
+  return kem == nullptr ? 0 : kem->dispatcher->scheme().encaps_seed_bytes;
 }
 
 ctrugpu_status ctrugpu_keygen(ctrugpu_kem* kem, uint8_t* public_keys, size_t public_keys_size,
@@ -182,7 +190,7 @@ ctrugpu_status ctrugpu_encaps(ctrugpu_kem* kem, const uint8_t* public_keys, size
   call.public_keys = buffer_of(public_keys, public_keys_size);
   call.ciphertexts = {ciphertexts, ciphertexts_size};
   call.shared_secrets = {shared_secrets, shared_secrets_size};
-  return run_plain(kem, CTRUGPU_ENCAPS, call, shared_secrets_size, kSharedSecretBytes);
+  return run_plain(kem, CTRUGPU_ENCAPS, call, shared_secrets_size, ctrugpu_shared_secret_size(kem));
 }
 
 ctrugpu_status ctrugpu_decaps(ctrugpu_kem* kem, const uint8_t* secret_keys, size_t secret_keys_size,
@@ -192,7 +200,7 @@ ctrugpu_status ctrugpu_decaps(ctrugpu_kem* kem, const uint8_t* secret_keys, size
   call.secret_keys = buffer_of(secret_keys, secret_keys_size);
   call.ciphertexts = buffer_of(ciphertexts, ciphertexts_size);
   call.shared_secrets = {shared_secrets, shared_secrets_size};
-  return run_plain(kem, CTRUGPU_DECAPS, call, shared_secrets_size, kSharedSecretBytes);
+  return run_plain(kem, CTRUGPU_DECAPS, call, shared_secrets_size, ctrugpu_shared_secret_size(kem));
 }
 
 ctrugpu_status ctrugpu_run(ctrugpu_kem* kem, const ctrugpu_call* call) {

@@ -12,7 +12,6 @@ namespace {
 
 static_assert(CTRUGPU_USAGE == static_cast<int>(Status::kBadSlot) &&
               CTRUGPU_BAD_INPUT == static_cast<int>(Status::kBadKey));
-static_assert(CTRUGPU_KEY_SEED_SIZE == kKeygenSeedBytes && CTRUGPU_ENCAPS_SEED_SIZE == kEncapsSeedBytes);
 
 template <class... Values>
 void require(bool condition, fmt::format_string<Values...> problem, Values&&... values) {
@@ -26,6 +25,7 @@ class Fields {
 
   Fields(const Dispatcher& dispatcher, const ctrugpu_call& call) : dispatcher_(dispatcher), rest_(call) {}
 
+  [[nodiscard]] const Scheme& scheme() const { return dispatcher_.scheme(); }
   [[nodiscard]] size_t count() const { return rest_.count; }
 
   bool flag(u32 bit) { return (std::exchange(rest_.flags, rest_.flags & ~bit) & bit) != 0; }
@@ -40,7 +40,9 @@ class Fields {
   Column<u8> public_keys(int use) { return take(&ctrugpu_call::public_keys, scheme().public_key_bytes, use); }
   Column<u8> secret_keys(int use) { return take(&ctrugpu_call::secret_keys, scheme().secret_key_bytes, use); }
   Column<u8> ciphertexts(int use) { return take(&ctrugpu_call::ciphertexts, scheme().ciphertext_bytes, use); }
-  Column<u8> shared_secrets() { return take(&ctrugpu_call::shared_secrets, kSharedSecretBytes, kWritten); }
+  Column<u8> shared_secrets() {
+    return take(&ctrugpu_call::shared_secrets, scheme().shared_secret_bytes, kWritten);
+  }
   Column<u8> statuses() { return take(&ctrugpu_call::statuses, 1, kWritten | kOptional); }
   Column<const u8> seeds(size_t size, int use) { return read_only(take(&ctrugpu_call::seeds, size, use)); }
   Column<const u8> slots(int use) {
@@ -66,8 +68,6 @@ class Fields {
       {&ctrugpu_call::seeds, "seeds"},
       {&ctrugpu_call::statuses, "statuses"},
       {&ctrugpu_call::slots, "slots"}};
-
-  [[nodiscard]] const Scheme& scheme() const { return dispatcher_.scheme(); }
 
   Column<u8> take(Field field, size_t size, int use) {
     const std::string_view name =
@@ -111,12 +111,13 @@ Call kem_call(Operation operation, Fields& fields) {
   if (call.table != nullptr)
     call.slots = fields.slots(operation == Operation::kKeygen ? Fields::kRead : Fields::kShareable);
   if (operation == Operation::kKeygen) {
-    if (fields.flag(CTRUGPU_FROM_SEEDS)) call.inputs = fields.seeds(kKeygenSeedBytes, Fields::kRead);
+    if (fields.flag(CTRUGPU_FROM_SEEDS))
+      call.inputs = fields.seeds(fields.scheme().key_seed_bytes, Fields::kRead);
     if (call.table == nullptr) call.secrets = fields.secret_keys(Fields::kWritten);
     call.outputs = fields.public_keys(Fields::kWritten);
   } else if (operation == Operation::kEncaps) {
     if (fields.flag(CTRUGPU_SEEDED_ENCAPS_FOR_TESTS))
-      call.inputs = fields.seeds(kEncapsSeedBytes, Fields::kRead);
+      call.inputs = fields.seeds(fields.scheme().encaps_seed_bytes, Fields::kRead);
     call.secrets = fields.shared_secrets();
     if (call.table == nullptr) call.keys = read_only(fields.public_keys(Fields::kShareable));
     call.outputs = fields.ciphertexts(Fields::kWritten);
@@ -124,7 +125,7 @@ Call kem_call(Operation operation, Fields& fields) {
     call.secrets = fields.shared_secrets();
     if (call.table == nullptr && fields.flag(CTRUGPU_FROM_SEEDS)) {
       call.work = Call::Work::kFromSeeds;
-      call.keys = fields.seeds(kKeygenSeedBytes, Fields::kShareable);
+      call.keys = fields.seeds(fields.scheme().key_seed_bytes, Fields::kShareable);
     } else if (call.table == nullptr) {
       call.keys = read_only(fields.secret_keys(Fields::kShareable));
     }
@@ -188,9 +189,9 @@ std::optional<Failure> run_general_call(Dispatcher& dispatcher, const ctrugpu_ca
   if (!is_kem) return run_key_call(dispatcher, call.operation, keys);
 
   // To a CPU, deriving a lone record's seed costs more than drawing it whole.
-  Secret<std::array<u8, kKeygenSeedBytes>> lone_seed;
+  Secret<std::array<u8, 128>> lone_seed;
   if (kem.inputs.size == 0 && kem.count == 1 && !queued && !is_gpu(dispatcher.first().backend())) {
-    const size_t size = kem.operation == Operation::kKeygen ? kKeygenSeedBytes : kEncapsSeedBytes;
+    const size_t size = dispatcher.scheme().seed_bytes(kem.operation);
     fill_random(MutableBytes(lone_seed).first(size));
     kem.inputs = {lone_seed.data(), size, size};
   }

@@ -1,6 +1,7 @@
 #include "engine/cpu_worker.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace ctrugpu {
 namespace {
@@ -31,7 +32,6 @@ class CpuRun {
     if (steps.kem) compute(*steps.kem);
     for (size_t i = 0; steps.store && i < steps.store->count; i++) steps.store->store(i, copy_key);
     for (size_t i = 0; has_statuses() && i < slice_.count; i++) {
-      *slice_.statuses[i] = *slice_.statuses[slice_.has_one_key() ? 0 : i];
       if (*slice_.statuses[i] == 0) continue;
       wipe(slice_.outputs[i], slice_.outputs.size);
       wipe(slice_.secrets[i], slice_.secrets.size);
@@ -41,22 +41,34 @@ class CpuRun {
  private:
   [[nodiscard]] bool has_statuses() const { return slice_.statuses.size != 0; }
 
-  void fail(size_t record, Status status) const {
-    job_.report({slice_.first + record, status});
-    if (has_statuses() && *slice_.statuses[record] == 0) *slice_.statuses[record] = static_cast<u8>(status);
+  // Whether it is the failure of a key that serves every record.
+  [[nodiscard]] bool is_shared(Status status) const {
+    return slice_.has_one_key() && status != Status::kBadCiphertext;
   }
 
-  // A back end stops at a bad key, and may not have finished the records before it.
+  void fail(size_t record, Status status) const {
+    job_.report({slice_.first + record, status});
+    if (!has_statuses() || *slice_.statuses[record] != 0) return;
+    std::memset(slice_.statuses[record], status_byte(status), is_shared(status) ? slice_.count - record : 1);
+  }
+
+  // A back end stops at a bad record, and may not have finished the records before it. It may also have
+  // worked far past it, so the parts after a failure start small, which keeps many failures cheap.
   void compute(const Batch& batch) const {
     const CpuKem::Call call =
         std::array{kem_.keygen, kem_.encaps, kem_.decaps}[static_cast<size_t>(batch.operation)];
-    for (size_t start = 0; start < batch.count;) {
-      const size_t good = call(batch.slice(start, batch.count - start));
-      if (good == kAllKeysValid) return;
-      fail(start + good, Status::kBadKey);
-      if (!has_statuses() || batch.keys.shared()) return;
-      if (good != 0) call(batch.slice(start, good));
-      start += good + 1;
+    for (size_t start = 0, length = batch.count; start < batch.count;) {
+      length = std::min(length, batch.count - start);
+      const Failure failure = call(batch.slice(start, length));
+      if (!failure) {
+        start += std::exchange(length, 2 * length);
+        continue;
+      }
+      fail(start + failure.record, failure.status);
+      if (!has_statuses() || is_shared(failure.status)) return;
+      if (failure.record != 0) call(batch.slice(start, failure.record));
+      start += failure.record + 1;
+      length = kem_.lanes;
     }
   }
 

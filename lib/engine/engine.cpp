@@ -52,6 +52,7 @@ gpu::Places locate(const Call& call) {
 
 void throw_failure(const Failure& failure) {
   if (failure.status == Status::kBadKey) throw InvalidKey(failure.record);
+  if (failure.status == Status::kBadCiphertext) throw InvalidCiphertext(failure.record);
   throw Error(ErrorKind::kUsage, fmt::format("record {} names a slot that is out of range, or lacks the key",
                                              failure.record + 1));
 }

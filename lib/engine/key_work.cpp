@@ -93,7 +93,8 @@ class CheckedKeys {
     }
     dispatcher.expect(Operation::kDecaps, call.count);
     const size_t most = std::min(call.count, kCheckedAtOnce);
-    const Buffer room(most * (dispatcher.scheme().ciphertext_bytes + 2 * kSharedSecretBytes + 1));
+    const Buffer room(
+        most * (dispatcher.scheme().ciphertext_bytes + 2 * dispatcher.scheme().shared_secret_bytes + 1));
     for (size_t start = 0; start < call.count; start += most)
       check(start, std::min(most, call.count - start), room.data());
     const auto bad = std::ranges::find_if(verdicts_, [](u8 verdict) { return verdict != 0; });
@@ -118,7 +119,7 @@ class CheckedKeys {
   void check(size_t start, size_t count, u8* room) {
     const Scheme& scheme = dispatcher_.scheme();
     const MutableBytes ciphertexts(room, count * scheme.ciphertext_bytes);
-    const MutableBytes sent(room + ciphertexts.size(), count * kSharedSecretBytes);
+    const MutableBytes sent(room + ciphertexts.size(), count * scheme.shared_secret_bytes);
     const MutableBytes received(sent.data() + sent.size(), sent.size());
     u8* refused = received.data() + received.size();
     const MasterSeed seed;
@@ -134,8 +135,8 @@ class CheckedKeys {
     decaps.statuses = {refused, 1, 1};
     dispatcher_.run(decaps);
     for (size_t i = 0; i < count; i++) {
-      const u32 differs =
-          mask_if_different(sent.subspan(i * kSharedSecretBytes, kSharedSecretBytes), decaps.secrets[i]);
+      const u32 differs = mask_if_different(
+          sent.subspan(i * scheme.shared_secret_bytes, scheme.shared_secret_bytes), decaps.secrets[i]);
       const Column<u8>& given = given_.column();
       const bool is_another =
           given.size != 0 && std::memcmp(given[start + i], public_keys_[start + i], given.size) != 0;

@@ -18,8 +18,8 @@ struct Records {
         public_keys(allocate(keys * of.public_key_bytes)),
         secret_keys(allocate(keys * of.secret_key_bytes)),
         ciphertexts(allocate(count * of.ciphertext_bytes)),
-        sent(allocate(count * kSharedSecretBytes)),
-        received(allocate(count * kSharedSecretBytes)) {}
+        sent(allocate(count * of.shared_secret_bytes)),
+        received(allocate(count * of.shared_secret_bytes)) {}
 
   // Each operation reads what the one before it wrote. Decaps ignores the seeds.
   [[nodiscard]] Batch batch(Operation operation, Seeds seeds) const {

@@ -65,9 +65,9 @@ class RoundTrips {
                       fmt::format("{} differs from portable", name_of(operation)));
       }
     }
-    const size_t size = count * kSharedSecretBytes;
+    const size_t size = count * engine_.scheme().shared_secret_bytes;
     require_equal(fetch(records_.received.data(), size, fetched_), fetch(records_.sent.data(), size, sent_),
-                  kSharedSecretBytes, first, "decaps and encaps disagree");
+                  engine_.scheme().shared_secret_bytes, first, "decaps and encaps disagree");
   }
 
  private:
@@ -91,14 +91,14 @@ class RoundTrips {
 // In hex, or words that say why there is none.
 std::string digest_of_cases(Engine& engine, size_t count) {
   const SchemeEntry& scheme = engine.scheme();
-  const Buffer keygen_seeds(count * kKeygenSeedBytes);
-  const Buffer encaps_seeds(count * kEncapsSeedBytes);
+  const Buffer keygen_seeds(count * scheme.key_seed_bytes);
+  const Buffer encaps_seeds(count * scheme.encaps_seed_bytes);
   std::vector<std::array<u8, 4>> flips(count);
   portable::Sponge source(kShake128);
   source.absorb(bytes_of(scheme.name));
   for (size_t i = 0; i < count; i++) {
-    source.squeeze(record_of(keygen_seeds, kKeygenSeedBytes, i));
-    source.squeeze(record_of(encaps_seeds, kEncapsSeedBytes, i));
+    source.squeeze(record_of(keygen_seeds, scheme.key_seed_bytes, i));
+    source.squeeze(record_of(encaps_seeds, scheme.encaps_seed_bytes, i));
     source.squeeze(flips[i]);
   }
 

@@ -19,6 +19,7 @@ struct DeviceRun::Mailbox {
   u8 master_seed[kMasterSeedBytes];
   u32 any_invalid;
   u32 first_invalid;
+  u8 shared_key_status;
 
   static Mailbox& in(const Buffer& buffer) { return *reinterpret_cast<Mailbox*>(buffer.data()); }
 };
@@ -82,8 +83,12 @@ void DeviceRun::enqueue(Stream& stream, const Call& call, const Routes& routes, 
 
 void DeviceRun::launch(Stream& stream, const Call& call, u8* room) {
   Mailbox& device = Mailbox::in(on_device_);
-  const kernels::KeyReport report = {&device.first_invalid, &Mailbox::in(pinned_).any_invalid,
-                                     call.statuses.data};
+  kernels::KeyReport report = {&device.first_invalid, &Mailbox::in(pinned_).any_invalid, call.statuses.data,
+                               call.statuses.data};
+  if (call.statuses.size != 0 && call.has_one_key()) {
+    report.key_statuses = &device.shared_key_status;
+    stream.fill(report.key_statuses, 0, 1);
+  }
   if (!std::exchange(report_is_clear_, true)) stream.fill(report.first_invalid, 0xff, sizeof(u32));
   if (call.statuses.size != 0) stream.fill(report.statuses, 0, call.count);
   u8* scratch = room + key_room_bytes(target_, call, call.count);
@@ -93,7 +98,7 @@ void DeviceRun::launch(Stream& stream, const Call& call, u8* room) {
   if (steps.expand) target_.program.enqueue(stream, {*steps.expand, scratch, report});
   if (steps.kem) target_.program.enqueue(stream, {*steps.kem, scratch, report});
   if (steps.store) target_.key_program.store(stream, *steps.store);
-  if (call.statuses.size != 0) target_.key_program.settle(stream, call);
+  if (call.statuses.size != 0) target_.key_program.settle(stream, call, report);
 }
 
 std::optional<Failure> DeviceRun::outcome(Stream& stream) {

@@ -46,6 +46,10 @@ CTRUGPU_API size_t ctrugpu_public_key_size(const ctrugpu_kem* kem);
 CTRUGPU_API size_t ctrugpu_secret_key_size(const ctrugpu_kem* kem);
 CTRUGPU_API size_t ctrugpu_ciphertext_size(const ctrugpu_kem* kem);
 CTRUGPU_API size_t ctrugpu_shared_secret_size(const ctrugpu_kem* kem);
+/* A key seed gives one key pair, and is as secret as it. For ML-KEM it is d, then z. */
+CTRUGPU_API size_t ctrugpu_key_seed_size(const ctrugpu_kem* kem);
+/* Two recipients who share an encapsulation's seed can compute each other's secret. */
+CTRUGPU_API size_t ctrugpu_encaps_seed_size(const ctrugpu_kem* kem);
 
 /* In these three, the last buffer's size sets the number of records, which may be 0. They return when the
  * results are there, and do not wait for other GPU work that writes their inputs. */
@@ -148,10 +152,8 @@ typedef enum ctrugpu_operation {
   CTRUGPU_ERASE_KEYS = 8
 } ctrugpu_operation;
 
-enum {
-  CTRUGPU_KEY_SEED_SIZE = 64,   /* gives one key pair, and is as secret as it. For ML-KEM it is d, then z */
-  CTRUGPU_ENCAPS_SEED_SIZE = 32 /* two recipients who share a seed can compute each other's secret */
-};
+/* The seeds of CTRU, CNTR, ML-KEM and NTRU-HPS. The functions above give the sizes for any scheme. */
+enum { CTRUGPU_KEY_SEED_SIZE = 64, CTRUGPU_ENCAPS_SEED_SIZE = 32 };
 
 enum {
   /* Queue a KEYGEN, ENCAPS or DECAPS on `stream`, and return without waiting. Every buffer must be in device

@@ -93,14 +93,14 @@ class Ctru {
 
   static void encaps(const PublicKey& key, const u8* seed, u8* ciphertext, u8* shared_secret) {
     Message message;
-    hash(kShake256, {Bytes(seed, kEncapsSeedBytes)}, message);
+    hash(kShake256, {Bytes(seed, P::kEncapsSeedBytes)}, message);
     encrypt(key, message, ciphertext, shared_secret);
   }
 
   static void decaps(const SecretKey& key, const u8* ciphertext, u8* shared_secret) {
     std::array<u8, P::kCiphertextBytes> again;
     encrypt(key.public_key, decrypt(key.f, ciphertext), again.data(), shared_secret);
-    std::array<u8, kSharedSecretBytes> rejection;
+    std::array<u8, P::kSharedSecretBytes> rejection;
     hash(kSha3_512, {key.public_key.prefix, key.z, Bytes(ciphertext, again.size())}, rejection);
     overwrite_if(mask_if_different(again, ciphertext), rejection, shared_secret);
   }
@@ -156,9 +156,9 @@ class Ctru {
   }
 
   static void encrypt(const PublicKey& key, const Message& message, u8* ciphertext, u8* shared_secret) {
-    std::array<u8, kSharedSecretBytes + P::kSeedBytes> secret_and_coin;
+    std::array<u8, P::kSharedSecretBytes + P::kSeedBytes> secret_and_coin;
     hash(kSha3_512, {key.prefix, message}, secret_and_coin);
-    std::copy_n(secret_and_coin.begin(), kSharedSecretBytes, shared_secret);
+    std::copy_n(secret_and_coin.begin(), P::kSharedSecretBytes, shared_secret);
     Sponge noise = noise_from(Bytes(secret_and_coin).last(P::kSeedBytes));
     const auto product = Keys::times(key.h, next_noise(noise));
     const Poly error = P::kAddsError ? next_noise(noise) : Poly{};
@@ -191,7 +191,7 @@ class Ctru {
 
 #define CTRUGPU_DEFINE(P) \
   template <>             \
-  const Implementation For<P>::kImplementation = RecordLoop<Ctru<P>>::implementation()
+  const Implementation For<P>::kImplementation = RecordLoop<P, Ctru<P>>::implementation()
 CTRUGPU_DEFINE(CtruPrime653);
 CTRUGPU_DEFINE(CtruPrime761);
 CTRUGPU_DEFINE(CtruPrime1277);

@@ -60,9 +60,9 @@ class MlKem {
 
   // Algorithm 17.
   static void encaps(const PublicKey& key, const u8* message, u8* ciphertext, u8* shared_secret) {
-    std::array<u8, kSharedSecretBytes + kSeedBytes> secret_and_r;
+    std::array<u8, P::kSharedSecretBytes + kSeedBytes> secret_and_r;
     hash(kSha3_512, {Bytes(message, kSeedBytes), key.hash}, secret_and_r);
-    std::copy_n(secret_and_r.begin(), kSharedSecretBytes, shared_secret);
+    std::copy_n(secret_and_r.begin(), P::kSharedSecretBytes, shared_secret);
     encrypt(key, message, Bytes(secret_and_r).last(kSeedBytes), ciphertext);
   }
 
@@ -70,7 +70,7 @@ class MlKem {
   static void decaps(const SecretKey& key, const u8* ciphertext, u8* shared_secret) {
     std::array<u8, P::kCiphertextBytes> again;
     encaps(key.public_key, decrypt(key.s, ciphertext).data(), again.data(), shared_secret);
-    std::array<u8, kSharedSecretBytes> rejection;
+    std::array<u8, P::kSharedSecretBytes> rejection;
     hash(kShake256, {key.z, Bytes(ciphertext, again.size())}, rejection);
     overwrite_if(mask_if_different(again, ciphertext), rejection, shared_secret);
   }
@@ -206,10 +206,11 @@ class MlKem {
 }  // namespace
 
 template <>
-const Implementation For<MlKem512>::kImplementation = RecordLoop<MlKem<MlKem512>>::implementation();
+const Implementation For<MlKem512>::kImplementation = RecordLoop<MlKem512, MlKem<MlKem512>>::implementation();
 template <>
-const Implementation For<MlKem768>::kImplementation = RecordLoop<MlKem<MlKem768>>::implementation();
+const Implementation For<MlKem768>::kImplementation = RecordLoop<MlKem768, MlKem<MlKem768>>::implementation();
 template <>
-const Implementation For<MlKem1024>::kImplementation = RecordLoop<MlKem<MlKem1024>>::implementation();
+const Implementation For<MlKem1024>::kImplementation =
+    RecordLoop<MlKem1024, MlKem<MlKem1024>>::implementation();
 
 }  // namespace ctrugpu::portable

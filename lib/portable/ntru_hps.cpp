@@ -101,7 +101,7 @@ class NtruHps {
     faults |= static_cast<u32>(sum | (weight ^ P::kWeight));
 
     hash_message(r, m, shared_secret);
-    std::array<u8, kSharedSecretBytes> rejection;
+    std::array<u8, P::kSharedSecretBytes> rejection;
     hash(kSha3_256, {key.z, Bytes(ciphertext, P::kCiphertextBytes)}, rejection);
     overwrite_if(mask_if_nonzero(faults), rejection, shared_secret);
   }
@@ -211,7 +211,7 @@ class NtruHps {
     std::array<u8, 2 * P::kTernaryBytes> packed;
     pack_3(r, packed.data());
     pack_3(m, packed.data() + P::kTernaryBytes);
-    hash(kSha3_256, {packed}, {shared_secret, kSharedSecretBytes});
+    hash(kSha3_256, {packed}, {shared_secret, P::kSharedSecretBytes});
   }
 
   static void pack_3(const Poly& a, u8* out) {
@@ -269,8 +269,10 @@ template struct NtruHpsOnCoins<NtruHps509>;
 template struct NtruHpsOnCoins<NtruHps677>;
 
 template <>
-const Implementation For<NtruHps509>::kImplementation = RecordLoop<NtruHps<NtruHps509>>::implementation();
+const Implementation For<NtruHps509>::kImplementation =
+    RecordLoop<NtruHps509, NtruHps<NtruHps509>>::implementation();
 template <>
-const Implementation For<NtruHps677>::kImplementation = RecordLoop<NtruHps<NtruHps677>>::implementation();
+const Implementation For<NtruHps677>::kImplementation =
+    RecordLoop<NtruHps677, NtruHps<NtruHps677>>::implementation();
 
 }  // namespace ctrugpu::portable

@@ -12,7 +12,7 @@ namespace ctrugpu::portable {
 //   keygen(seed, pk, sk)          parse(bytes, key) -> valid, for both key types
 //   encaps(key, seed, ct, ss)     decaps(key, ct, ss)          public_key_of(sk, pk)
 // It may also have fitting_public_key_of(sk, pk), for CpuKem.
-template <class Kem>
+template <class P, class Kem>
 class RecordLoop {
  public:
   static constexpr Implementation implementation() {
@@ -23,36 +23,36 @@ class RecordLoop {
   }
 
  private:
-  static size_t keygen(const Batch& batch) {
-    std::array<u8, kKeygenSeedBytes> seed;
+  static Failure keygen(const Batch& batch) {
+    std::array<u8, P::kKeySeedBytes> seed;
     for (size_t i = 0; i < batch.count; i++) {
       seed_of(batch, i, seed);
       Kem::keygen(seed.data(), batch.outputs[i], batch.secrets[i]);
     }
-    return kAllKeysValid;
+    return kNoFailure;
   }
 
-  static size_t encaps(const Batch& batch) {
+  static Failure encaps(const Batch& batch) {
     return for_each_key<typename Kem::PublicKey>(batch, [&](const auto& key, size_t i) {
-      std::array<u8, kEncapsSeedBytes> seed;
+      std::array<u8, P::kEncapsSeedBytes> seed;
       seed_of(batch, i, seed);
       Kem::encaps(key, seed.data(), batch.outputs[i], batch.secrets[i]);
     });
   }
 
-  static size_t decaps(const Batch& batch) {
+  static Failure decaps(const Batch& batch) {
     return for_each_key<typename Kem::SecretKey>(
         batch, [&](const auto& key, size_t i) { Kem::decaps(key, batch.inputs[i], batch.secrets[i]); });
   }
 
   template <class Key, class Use>
-  static size_t for_each_key(const Batch& batch, Use use) {
+  static Failure for_each_key(const Batch& batch, Use use) {
     Key key;
     for (size_t i = 0; i < batch.count; i++) {
-      if ((i == 0 || !batch.keys.shared()) && !Kem::parse(batch.keys[i], key)) return i;
+      if ((i == 0 || !batch.keys.shared()) && !Kem::parse(batch.keys[i], key)) return bad_key(i);
       use(key, i);
     }
-    return kAllKeysValid;
+    return kNoFailure;
   }
 
   template <class Key>

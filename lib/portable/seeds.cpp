@@ -15,11 +15,14 @@ void seed_of(const Batch& batch, size_t record, MutableBytes seed) {
   const u64 index = batch.first + record;
   u32 key[kMasterSeedBytes / sizeof(u32)];
   std::memcpy(key, batch.master_seed, sizeof key);
-  u32 block[16];
-  derive_seed(
-      block, [&](int i) { return key[i]; }, static_cast<u32>(index), static_cast<u32>(index >> 32),
-      batch.operation);
-  std::memcpy(seed.data(), block, seed.size());
+  for (u32 block = 0; block * kSeedBlockBytes < seed.size(); block++) {
+    u32 words[16];
+    derive_seed(
+        words, [&](int i) { return key[i]; }, static_cast<u32>(index), static_cast<u32>(index >> 32),
+        batch.operation, block);
+    const MutableBytes rest = seed.subspan(block * kSeedBlockBytes);
+    std::memcpy(rest.data(), words, std::min(rest.size(), kSeedBlockBytes));
+  }
 }
 
 }  // namespace ctrugpu::portable

@@ -55,21 +55,21 @@ MasterSeed::MasterSeed() {
 Batch keygen_batch(const Scheme& scheme, Seeds seeds, MutableBytes public_keys, MutableBytes secret_keys) {
   Batch batch = start_batch(Operation::kKeygen, secret_keys, scheme.secret_key_bytes, "secret keys");
   batch.outputs = column(public_keys, scheme.public_key_bytes, batch.count, "public keys");
-  set_seeds(batch, seeds, kKeygenSeedBytes);
+  set_seeds(batch, seeds, scheme.key_seed_bytes);
   return batch;
 }
 
 Batch encaps_batch(const Scheme& scheme, Bytes public_keys, Seeds seeds, MutableBytes ciphertexts,
                    MutableBytes shared_secrets) {
-  Batch batch = start_batch(Operation::kEncaps, shared_secrets, kSharedSecretBytes, "shared secrets");
+  Batch batch = start_batch(Operation::kEncaps, shared_secrets, scheme.shared_secret_bytes, "shared secrets");
   batch.keys = key_column(public_keys, scheme.public_key_bytes, batch.count, "public keys");
   batch.outputs = column(ciphertexts, scheme.ciphertext_bytes, batch.count, "ciphertexts");
-  set_seeds(batch, seeds, kEncapsSeedBytes);
+  set_seeds(batch, seeds, scheme.encaps_seed_bytes);
   return batch;
 }
 
 Batch decaps_batch(const Scheme& scheme, Bytes secret_keys, Bytes ciphertexts, MutableBytes shared_secrets) {
-  Batch batch = start_batch(Operation::kDecaps, shared_secrets, kSharedSecretBytes, "shared secrets");
+  Batch batch = start_batch(Operation::kDecaps, shared_secrets, scheme.shared_secret_bytes, "shared secrets");
   batch.keys = key_column(secret_keys, scheme.secret_key_bytes, batch.count, "secret keys");
   batch.inputs = column(ciphertexts, scheme.ciphertext_bytes, batch.count, "ciphertexts");
   return batch;

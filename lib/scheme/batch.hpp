@@ -5,6 +5,7 @@
 
 #include "base/buffer.hpp"
 #include "base/inline.hpp"
+#include "scheme/failure.hpp"
 #include "scheme/scheme.hpp"
 
 namespace ctrugpu {
@@ -28,6 +29,8 @@ inline constexpr size_t kMasterSeedBytes = 32;
 //   keygen   -            seeds        public keys  secret keys
 //   encaps   public keys  seeds        ciphertexts  shared secrets
 //   decaps   secret keys  ciphertexts  -            shared secrets
+//
+// Back ends see secret keys only in their expanded form: see Scheme::expanded_key_bytes.
 //
 // Columns do not overlap, and a back end touches no byte outside them. Where `master_seed` is set there are
 // no inputs, and the seed of record i is the start of what derive_seed() gives for the index `first` + i. So
@@ -78,13 +81,11 @@ Batch encaps_batch(const Scheme& scheme, Bytes public_keys, Seeds seeds, Mutable
                    MutableBytes shared_secrets);
 Batch decaps_batch(const Scheme& scheme, Bytes secret_keys, Bytes ciphertexts, MutableBytes shared_secrets);
 
-inline constexpr size_t kAllKeysValid = ~size_t{0};
-
 // One scheme on one CPU back end. A call works on the calling thread, on a batch of at least one record, and
-// returns the index within it of the first invalid key, or kAllKeysValid. It may leave secrets within
+// returns its first bad record, or kNoFailure. It may leave secrets within
 // `stack_bytes` of the stack, which its caller wipes; it wipes any other memory itself.
 struct CpuKem {
-  using Call = size_t (*)(const Batch&);
+  using Call = Failure (*)(const Batch&);
   Call keygen;
   Call encaps;
   Call decaps;

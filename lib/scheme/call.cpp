@@ -66,7 +66,7 @@ Steps::Steps(const Scheme& scheme, const Call& call, u8* room) {
   if (call.table != nullptr) {
     fetch = encaps ? move(rows, {}) : move({}, rows);
   } else {
-    const Column<const u8> seeds = {call.keys.data, kKeygenSeedBytes, kKeygenSeedBytes};
+    const Column<const u8> seeds = {call.keys.data, scheme.key_seed_bytes, scheme.key_seed_bytes};
     expand =
         Batch{Operation::kKeygen, keys, 0, {}, seeds, rows_of(scheme.public_key_bytes, rows[keys]), rows};
   }

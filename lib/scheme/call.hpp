@@ -7,14 +7,6 @@
 
 namespace ctrugpu {
 
-// The values are those of the C API.
-enum class Status : u8 { kDone = 0, kBadSlot = 2, kBadKey = 4 };
-
-// A record and its status in one number, of which the least is the one to report.
-CTRUGPU_INLINE u64 failure_code(u64 record, Status status) {
-  return record << 3 | static_cast<u8>(status);
-}
-
 // Resident keys, in host or device memory.
 struct KeyTable {
   enum Holds : u8 { kNothing, kPublicKey, kKeyPair };

@@ -31,9 +31,12 @@ struct CtruParameters {
   static constexpr int kZOffset = kPublicKeyOffset + kPublicKeyBytes;
   static constexpr int kSecretKeyBytes = kZOffset + kSeedBytes;
   static constexpr int kCiphertextBytes = ceil_div(kN * kD, 8);
+  static constexpr size_t kSharedSecretBytes = 32;
+  static constexpr size_t kKeySeedBytes = size_t{2} * kSeedBytes;
+  static constexpr size_t kEncapsSeedBytes = kSeedBytes;
 
   static constexpr Scheme describe(std::string_view name, int category) {
-    return {name, kPublicKeyBytes, kSecretKeyBytes, kCiphertextBytes, category, ""};
+    return describe_scheme<CtruParameters>(name, category, "");
   }
 
   // The ciphertext coefficient for sigma in [0, q) and one bit of the encoded message.

@@ -6,13 +6,16 @@
 
 namespace ctrugpu {
 
-// The ChaCha20 block (RFC 8439, section 2.3) whose key is the master seed, and whose counter and nonce are
-// the words `index_low`, `index_high`, the operation's number and 0. key(i) gives word i of the master seed.
+inline constexpr size_t kSeedBlockBytes = 64;
+
+// One block of a record's seed, which is the start of blocks 0, 1 and so on. It is the ChaCha20 block (RFC
+// 8439, section 2.3) whose key is the master seed, and whose counter and nonce are the words `index_low`,
+// `index_high`, the operation's number and `block`. key(i) gives word i of the master seed.
 //
 // It costs a GPU a sixth of a Keccak permutation, and it is how Linux stretches the seed of `getrandom`.
 template <class Word, class Key>
-CTRUGPU_INLINE void derive_seed(Word (&x)[16], Key key, Word index_low, Word index_high,
-                                Operation operation) {
+CTRUGPU_INLINE void derive_seed(Word (&x)[16], Key key, Word index_low, Word index_high, Operation operation,
+                                u32 block) {
   constexpr u32 kConstants[] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
   Word start[16] = {};
   CTRUGPU_UNROLL
@@ -20,6 +23,7 @@ CTRUGPU_INLINE void derive_seed(Word (&x)[16], Key key, Word index_low, Word ind
   start[12] = index_low;
   start[13] = index_high;
   start[14] += static_cast<u32>(operation);
+  start[15] += block;
 
   CTRUGPU_UNROLL
   for (int i = 0; i < 16; i++) x[i] = start[i];

@@ -10,13 +10,6 @@
 
 namespace ctrugpu {
 
-struct Failure {
-  u64 record;
-  Status status;
-
-  static Failure of(u64 code) { return {code >> 3, static_cast<Status>(code & 7)}; }
-};
-
 // Hands out consecutive slices of a call to any number of threads, so a faster worker takes more.
 class Job {
  public:

@@ -58,9 +58,12 @@ struct MlKemParameters {
   static constexpr int kZOffset = kKeyHashOffset + ml_kem::kSeedBytes;
   static constexpr int kSecretKeyBytes = kZOffset + ml_kem::kSeedBytes;
   static constexpr int kCiphertextBytes = kK * kUBytes + kVBytes;
+  static constexpr size_t kSharedSecretBytes = 32;
+  static constexpr size_t kKeySeedBytes = size_t{2} * ml_kem::kSeedBytes;
+  static constexpr size_t kEncapsSeedBytes = ml_kem::kSeedBytes;
 
   static constexpr Scheme describe(std::string_view name, int category) {
-    return {name, kPublicKeyBytes, kSecretKeyBytes, kCiphertextBytes, category, "FIPS 203"};
+    return describe_scheme<MlKemParameters>(name, category, "FIPS 203");
   }
 };
 

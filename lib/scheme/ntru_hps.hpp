@@ -32,9 +32,12 @@ struct NtruHpsParameters {
   static constexpr int kZOffset = kInverseOfHOffset + kPolynomialBytes;
   static constexpr int kSecretKeyBytes = kZOffset + kSeedBytes;
   static constexpr int kCiphertextBytes = kPolynomialBytes;
+  static constexpr size_t kSharedSecretBytes = 32;
+  static constexpr size_t kKeySeedBytes = size_t{2} * kSeedBytes;
+  static constexpr size_t kEncapsSeedBytes = kSeedBytes;
 
   static constexpr Scheme describe(std::string_view name, int category) {
-    return {name, kPublicKeyBytes, kSecretKeyBytes, kCiphertextBytes, category, ""};
+    return describe_scheme<NtruHpsParameters>(name, category, "");
   }
 
   // The coefficient, modulo 3, that the index-th sort key carries to its place.

@@ -23,31 +23,31 @@ class Ctru {
   }
 
  private:
-  static size_t encaps(const Batch& batch) {
+  static Failure encaps(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     PublicKey h;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
-      Rows<kEncapsSeedBytes> derived;
+      Rows<P::kEncapsSeedBytes> derived;
       Messages messages;
       Noise noise;
       Sponge(kShake256, group.count).absorb(seeds_of(group, derived.out())).squeeze(messages.out());
       hash_messages(group.count, group.keys, messages, group.secrets, noise);
       for (size_t way = 0; way < group.count; way++) {
-        if (has_new_key(batch, start + way) && !Keys::parse(group.keys[way], h)) return way;
+        if (has_new_key(batch, start + way) && !Keys::parse(group.keys[way], h)) return bad_key(way);
         prefetch_next(batch, start + way);
         encrypt(h, messages[way], noise[way], group.outputs[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 
-  static size_t decaps(const Batch& batch) {
+  static Failure decaps(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     typename Keys::SecretFactor factor;
     PublicKey h;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
       // A bad f is reported in the second loop, since an earlier record may have a bad h.
-      size_t first_bad_f = kAllKeysValid;
+      size_t first_bad_f = group.count;
       Messages messages;
       for (size_t way = 0; way < group.count; way++) {
         if (has_new_key(batch, start + way)) {
@@ -61,8 +61,8 @@ class Ctru {
       }
 
       const Column<const u8> public_keys = part(group.keys, P::kPublicKeyOffset, P::kPublicKeyBytes);
-      Rows<kSharedSecretBytes> accepted;
-      Rows<kSharedSecretBytes> rejected;
+      Rows<P::kSharedSecretBytes> accepted;
+      Rows<P::kSharedSecretBytes> rejected;
       Noise noise;
       hash_messages(group.count, public_keys, messages, accepted.out(), noise);
       Sponge(kSha3_512, group.count)
@@ -72,14 +72,14 @@ class Ctru {
           .squeeze(rejected.out());
 
       for (size_t way = 0; way < group.count; way++) {
-        if (way == first_bad_f) return way;
-        if (has_new_key(batch, start + way) && !Keys::parse(public_keys[way], h)) return way;
+        if (way == first_bad_f) return bad_key(way);
+        if (has_new_key(batch, start + way) && !Keys::parse(public_keys[way], h)) return bad_key(way);
         u8 again[P::kCiphertextBytes];
         encrypt(h, messages[way], noise[way], again);
-        choose_secret(any_difference<sizeof again>(again, group.inputs[way]), accepted[way], rejected[way],
-                      group.secrets[way]);
+        choose_secret<P>(any_difference<sizeof again>(again, group.inputs[way]), accepted[way], rejected[way],
+                         group.secrets[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 

@@ -53,7 +53,7 @@ class CtruKeyNoise {
 
   // Also writes each z to its secret key.
   explicit CtruKeyNoise(const Batch& group) {
-    Rows<kKeygenSeedBytes> derived;
+    Rows<P::kKeySeedBytes> derived;
     const Column<const u8> seeds = seeds_of(group, derived.out());
     for (size_t way = 0; way < group.count; way++) {
       std::memcpy(s_[way], seeds[way], P::kSeedBytes);
@@ -103,7 +103,7 @@ class PrimeKeys {
   // The batch shares one inversion. With F(i) the product of the first i keys' f, the way up leaves g F(i) in
   // secret key i, in the place of its public key. The way down holds 1 / F(i + 1), which turns that into g /
   // f.
-  static size_t generate(const Batch& batch) {
+  static Failure generate(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     Poly running{};
     Poly f;
@@ -121,7 +121,7 @@ class PrimeKeys {
         SecretKey::write_f(f, group.secrets[way]);
         encode(g, group.secrets[way] + P::kPublicKeyOffset);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
 
     const Poly minus_x_minus_one = {{I16{-1, -1}}};
@@ -141,7 +141,7 @@ class PrimeKeys {
       encode(g, public_key);
       std::memcpy(batch.outputs[i], public_key, P::kPublicKeyBytes);
     }
-    return kAllKeysValid;
+    return kNoFailure;
   }
 
   static bool parse(const u8* bytes, PublicKey& h) {
@@ -199,7 +199,7 @@ class TransformedKeys {
   using PublicKey = ctru_ntt::Slots;
   using SecretFactor = ctru_ntt::ExactFactor;
 
-  static size_t generate(const Batch& batch) {
+  static Failure generate(const Batch& batch) {
     return for_each_group(batch, [&](const Batch& group, size_t start) {
       CtruKeyNoise<P> noise(group);
       for (size_t way = 0; way < group.count; way++) {
@@ -216,7 +216,7 @@ class TransformedKeys {
         pack<12>(g, group.secrets[way] + P::kPublicKeyOffset);
         pack<12>(g, group.outputs[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 

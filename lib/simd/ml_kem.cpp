@@ -33,10 +33,10 @@ class MlKem {
 
  private:
   // Algorithm 16.
-  static size_t keygen(const Batch& batch) {
+  static Failure keygen(const Batch& batch) {
     return for_each_group(batch, [&](const Batch& group, size_t start) {
       static constexpr u8 kRank = kK;
-      Rows<kKeygenSeedBytes> derived;
+      Rows<P::kKeySeedBytes> derived;
       const Column<const u8> seeds = seeds_of(group, derived.out());
       SeedRows rho;
       SeedRows sigma;
@@ -66,12 +66,12 @@ class MlKem {
         std::memcpy(secret_key + P::kZOffset, seeds[way] + kSeedBytes, kSeedBytes);
       }
       key_hash.finish(part(group.secrets, P::kKeyHashOffset, kSeedBytes));
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 
   // Algorithm 17, with the modulus check of section 7.2.
-  static size_t encaps(const Batch& batch) {
+  static Failure encaps(const Batch& batch) {
     PublicKey key;
     SeedRows hashes;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
@@ -82,7 +82,7 @@ class MlKem {
         expand(group.keys[0], matrix, key);
         key_hash.finish(hashes.out());
       }
-      Rows<kEncapsSeedBytes> derived;
+      Rows<P::kEncapsSeedBytes> derived;
       const Column<const u8> messages = seeds_of(group, derived.out());
       const Column<const u8> shared_hash = {hashes[0], kSeedBytes, 0};
       Encryptor encryptor(group.keys.shared() ? shared_hash : hashes.in(), messages, group.count,
@@ -90,17 +90,17 @@ class MlKem {
       for (size_t way = 0; way < group.count; way++) {
         if (way < new_keys) {
           if (way != 0) expand(group.keys[way], matrix, key);
-          if (!is_reduced(key.t)) return way;
+          if (!is_reduced(key.t)) return bad_key(way);
         }
         prefetch_next(batch, start + way);
         encryptor.encrypt(key, messages[way], group.outputs[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 
   // Algorithm 18, with the hash check of section 7.3, which is the only one: coefficients count modulo q.
-  static size_t decaps(const Batch& batch) {
+  static Failure decaps(const Batch& batch) {
     Vector s;
     PublicKey key;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
@@ -116,29 +116,29 @@ class MlKem {
         expand(public_keys[0], matrix, key);
         key_hash.finish(true_hashes.out());
       }
-      Rows<kSharedSecretBytes> rejected;
+      Rows<P::kSharedSecretBytes> rejected;
       rejection.finish(rejected.out());
 
       SeedRows messages;
       for (size_t way = 0; way < group.count; way++) {
         if (way < new_keys) {
-          if (std::memcmp(true_hashes[way], hashes[way], kSeedBytes) != 0) return way;
+          if (std::memcmp(true_hashes[way], hashes[way], kSeedBytes) != 0) return bad_key(way);
           decode_vector(group.keys[way], s);
         }
         decrypt(s, group.inputs[way], messages[way]);
       }
 
-      Rows<kSharedSecretBytes> accepted;
+      Rows<P::kSharedSecretBytes> accepted;
       Encryptor encryptor(hashes, messages.in(), group.count, accepted.out());
       for (size_t way = 0; way < group.count; way++) {
         if (way != 0 && way < new_keys) expand(public_keys[way], matrix, key);
         u8 again[P::kCiphertextBytes];
         prefetch_next(batch, start + way);
         encryptor.encrypt(key, messages[way], again);
-        choose_secret(any_difference<sizeof again>(again, group.inputs[way]), accepted[way], rejected[way],
-                      group.secrets[way]);
+        choose_secret<P>(any_difference<sizeof again>(again, group.inputs[way]), accepted[way], rejected[way],
+                         group.secrets[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 

@@ -24,12 +24,12 @@ class NtruHps {
   //
   // Phi is irreducible modulo 2 and 3, so only a zero could spoil the others' keys. g is never zero, and f is
   // zero for one seed in 3^(n-1): far fewer seeds exist.
-  static size_t keygen(const Batch& batch) {
+  static Failure keygen(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     Poly all_f_3 = {{I16{1}}};
     Poly all_f;
     for_each_group(batch, [&](const Batch& group, size_t start) {
-      Rows<kKeygenSeedBytes> derived;
+      Rows<P::kKeySeedBytes> derived;
       const Column<const u8> seeds = seeds_of(group, derived.out());
       Coins coins;
       Sponge(kShake256, group.count).absorb(part(seeds, 0, P::kSeedBytes)).squeeze(coins.out());
@@ -37,7 +37,7 @@ class NtruHps {
         start_key(coins[way], start + way == 0, all_f_3, all_f, group.secrets[way]);
         std::memcpy(group.secrets[way] + P::kZOffset, seeds[way] + P::kSeedBytes, P::kSeedBytes);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
     Arithmetic::invert_3(all_f_3);
     Arithmetic::invert_q(all_f);
@@ -45,7 +45,7 @@ class NtruHps {
     divide_by_f(batch, all_f_3, all_f, all_h);
     Arithmetic::invert_q(all_h);
     invert_each_h(batch, all_h);
-    return kAllKeysValid;
+    return kNoFailure;
   }
 
   // Leaves f, the earlier keys' product of f modulo 3, and 3g times that product modulo q.
@@ -124,11 +124,11 @@ class NtruHps {
   }
 
   // The scheme takes any bytes as a key.
-  static size_t encaps(const Batch& batch) {
+  static Failure encaps(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     Poly h;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
-      Rows<kEncapsSeedBytes> derived;
+      Rows<P::kEncapsSeedBytes> derived;
       Coins coins;
       Sponge(kShake256, group.count).absorb(seeds_of(group, derived.out())).squeeze(coins.out());
       Messages messages;
@@ -144,7 +144,7 @@ class NtruHps {
         Arithmetic::pack_q(r, group.outputs[way]);
       }
       Sponge(kSha3_256, group.count).absorb(messages.in()).squeeze(group.secrets);
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 
@@ -154,7 +154,7 @@ class NtruHps {
     Poly h_inverse;
   };
 
-  static size_t decaps(const Batch& batch) {
+  static Failure decaps(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     SecretKey key;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
@@ -169,17 +169,17 @@ class NtruHps {
         prefetch_next(batch, start + way);
         faults[way] = decrypt(key, group.inputs[way], messages[way]);
       }
-      Rows<kSharedSecretBytes> accepted;
-      Rows<kSharedSecretBytes> rejected;
+      Rows<P::kSharedSecretBytes> accepted;
+      Rows<P::kSharedSecretBytes> rejected;
       Sponge(kSha3_256, group.count).absorb(messages.in()).squeeze(accepted.out());
       Sponge(kSha3_256, group.count)
           .absorb(part(group.keys, P::kZOffset, P::kSeedBytes))
           .absorb(group.inputs)
           .squeeze(rejected.out());
       for (size_t way = 0; way < group.count; way++) {
-        choose_secret(faults[way], accepted[way], rejected[way], group.secrets[way]);
+        choose_secret<P>(faults[way], accepted[way], rejected[way], group.secrets[way]);
       }
-      return kAllKeysValid;
+      return kNoFailure;
     });
   }
 

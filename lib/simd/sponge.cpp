@@ -217,14 +217,18 @@ Column<const u8> seeds_of(const Batch& group, Column<u8> room) {
   if (group.master_seed == nullptr) return group.inputs;
   using Words [[gnu::vector_size(kWays * sizeof(u32))]] = u32;
   const U64 index = tabulate<U64>([](int way) { return way; }) + group.first;
-  Words block[16];
-  derive_seed(
-      block,
-      [&](int i) __attribute__((always_inline)) { return load<u32>(group.master_seed + sizeof(u32) * i); },
-      __builtin_convertvector(index, Words), __builtin_convertvector(index >> 32, Words), group.operation);
-  for (size_t way = 0; way < group.count; way++) {
-    for (size_t i = 0; i < room.size / sizeof(u32); i++)
-      store<u32>(room[way] + sizeof(u32) * i, block[i][way]);
+  for (u32 block = 0; block * kSeedBlockBytes < room.size; block++) {
+    Words words[16];
+    derive_seed(
+        words,
+        [&](int i) __attribute__((always_inline)) { return load<u32>(group.master_seed + sizeof(u32) * i); },
+        __builtin_convertvector(index, Words), __builtin_convertvector(index >> 32, Words), group.operation,
+        block);
+    const size_t start = block * kSeedBlockBytes;
+    for (size_t way = 0; way < group.count; way++) {
+      for (size_t i = 0; i < lesser(room.size - start, kSeedBlockBytes) / sizeof(u32); i++)
+        store<u32>(room[way] + start + sizeof(u32) * i, words[i][way]);
+    }
   }
   return {room.data, room.size, room.stride};
 }

@@ -119,15 +119,15 @@ CTRUGPU_INLINE void prefetch_next(const Batch& batch, size_t record) {
   fetch(batch.secrets);
 }
 
-// Calls work(group, start) on consecutive groups of at most kWays records. Each call returns the index within
-// its group of the first invalid key, or kAllKeysValid, and this returns the same for the batch.
+// Calls work(group, start) on consecutive groups of at most kWays records. Each call returns its group's
+// first bad record, or kNoFailure, and this returns the same for the batch.
 template <class Work>
-CTRUGPU_INLINE size_t for_each_group(const Batch& batch, Work work) {
+CTRUGPU_INLINE Failure for_each_group(const Batch& batch, Work work) {
   for (size_t start = 0; start < batch.count; start += kWays) {
-    const size_t invalid = work(batch.slice(start, lesser(kWays, batch.count - start)), start);
-    if (invalid != kAllKeysValid) return start + invalid;
+    const Failure failure = work(batch.slice(start, lesser(kWays, batch.count - start)), start);
+    if (failure) return {start + failure.record, failure.status};
   }
-  return kAllKeysValid;
+  return kNoFailure;
 }
 
 }  // namespace ctrugpu::simd::CTRUGPU_TARGET

@@ -30,12 +30,12 @@ class Client {
     public_keys = allocate(scheme.public_key_bytes);
     secret_keys = allocate(scheme.secret_key_bytes);
     ciphertexts = allocate(scheme.ciphertext_bytes);
-    sent = allocate(kSharedSecretBytes);
-    received = allocate(kSharedSecretBytes);
+    sent = allocate(scheme.shared_secret_bytes);
+    received = allocate(scheme.shared_secret_bytes);
     statuses = allocate(1);
     slots = allocate(sizeof(u32));
-    key_seeds = allocate(kKeygenSeedBytes);
-    encaps_seeds = allocate(kEncapsSeedBytes);
+    key_seeds = allocate(scheme.key_seed_bytes);
+    encaps_seeds = allocate(scheme.encaps_seed_bytes);
     write(key_seeds, seeded_bytes(key_seeds.size, 1));
     write(encaps_seeds, seeded_bytes(encaps_seeds.size, 2));
   }

@@ -7,9 +7,14 @@
 
 namespace ctrugpu::test {
 
-TEST_CASE("the lists name every scheme and back end") {
+TEST_CASE("the lists name every scheme and back end, and a handle gives the sizes of its seeds") {
   for (size_t i = 0; i < all_schemes().size(); i++) CHECK(ctrugpu_scheme_name(i) == all_schemes()[i].name);
   for (size_t i = 0; i < kBackends.size(); i++) CHECK(ctrugpu_backend_name(i) == name_of(kBackends[i]));
+  for (const SchemeEntry& scheme : all_schemes()) {
+    const Client client(scheme.name, "portable", 1);
+    CHECK(ctrugpu_key_seed_size(client.kem) == scheme.key_seed_bytes);
+    CHECK(ctrugpu_encaps_seed_size(client.kem) == scheme.encaps_seed_bytes);
+  }
   CHECK(ctrugpu_scheme_name(all_schemes().size()) == nullptr);
   CHECK(ctrugpu_backend_name(kBackends.size()) == nullptr);
   CHECK(std::ranges::count(std::string_view(ctrugpu_version()), '.') == 2);
@@ -73,7 +78,7 @@ TEST_CASE("seeds give portable's bytes, and stand for secret keys", "[backend]")
         if (each == &client) {
           call.flags = CTRUGPU_FROM_SEEDS;
           call.secret_keys = {};
-          call.seeds = {client.key_seeds.data, keys * kKeygenSeedBytes};
+          call.seeds = {client.key_seeds.data, keys * client.scheme.key_seed_bytes};
         }
         REQUIRE(each->run(call) == CTRUGPU_OK);
       }
@@ -94,7 +99,7 @@ TEST_CASE("with statuses, bad keys fail only their own records", "[backend]") {
       client.overwrite(client.public_keys, bad, 0, client.scheme.public_key_bytes);
       client.overwrite(client.secret_keys, bad, 0, client.scheme.secret_key_bytes);
       std::fill_n(&ciphertexts[bad * client.scheme.ciphertext_bytes], client.scheme.ciphertext_bytes, 0);
-      std::fill_n(&secrets[bad * kSharedSecretBytes], kSharedSecretBytes, 0);
+      std::fill_n(&secrets[bad * client.scheme.shared_secret_bytes], client.scheme.shared_secret_bytes, 0);
       statuses[bad] = CTRUGPU_BAD_INPUT;
     }
     ctrugpu_call encaps = client.seeded(CTRUGPU_ENCAPS);
@@ -155,7 +160,7 @@ TEST_CASE("a key set gives the bytes that its keys would, by slot", "[backend]")
     CHECK(client.read(client.statuses) == Data{0, CTRUGPU_USAGE, 0, CTRUGPU_USAGE, CTRUGPU_USAGE});
     Data expected = secrets;
     for (const size_t bad : {1, 3, 4})
-      std::fill_n(&expected[bad * kSharedSecretBytes], kSharedSecretBytes, 0);
+      std::fill_n(&expected[bad * client.scheme.shared_secret_bytes], client.scheme.shared_secret_bytes, 0);
     CHECK(client.read(client.received) == expected);
   });
 }
@@ -256,8 +261,8 @@ TEST_CASE("calls work on a thread with a small stack", "[backend][own_stack]") {
     ctrugpu_kem* kem = nullptr;
     ctrugpu_open("ctru-prime-1277", name_of(tested_backend()).data(), &kem);
     Data public_key(ctrugpu_public_key_size(kem)), secret_key(ctrugpu_secret_key_size(kem));
-    Data ciphertext(ctrugpu_ciphertext_size(kem)), sent(kSharedSecretBytes, 1),
-        received(kSharedSecretBytes, 2);
+    Data ciphertext(ctrugpu_ciphertext_size(kem)), sent(ctrugpu_shared_secret_size(kem), 1),
+        received(sent.size(), 2);
     ctrugpu_keygen(kem, public_key.data(), public_key.size(), secret_key.data(), secret_key.size());
     ctrugpu_encaps(kem, public_key.data(), public_key.size(), ciphertext.data(), ciphertext.size(),
                    sent.data(), sent.size());

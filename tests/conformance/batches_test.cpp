@@ -156,8 +156,8 @@ TEST_CASE("a tampered ciphertext gives portable's rejection secret, and no error
         engine.run(decaps);
         REQUIRE(std::ranges::equal(records.received.bytes(), expected));
         for (size_t i = 0; i < count; i++) {
-          const bool accepted = std::memcmp(decaps.secrets[i], records.sent.data() + i * kSharedSecretBytes,
-                                            kSharedSecretBytes) == 0;
+          const bool accepted = std::memcmp(decaps.secrets[i], records.sent.data() + i * decaps.secrets.size,
+                                            decaps.secrets.size) == 0;
           REQUIRE(accepted == (i == count - 1));
         }
       },

@@ -92,8 +92,8 @@ std::optional<std::vector<u8>> outcome(Engine& engine, Operation operation, cons
   for (size_t i = 0; i < count; i++)
     keys.insert(keys.end(), (i % 2 == 0 ? good : key).begin(), (i % 2 == 0 ? good : key).end());
   std::vector<u8> ciphertexts = seeded_bytes(count * scheme.ciphertext_bytes, 1);
-  std::vector<u8> secrets(count * kSharedSecretBytes, 1);
-  const std::vector<u8> seeds = seeded_bytes(count * kEncapsSeedBytes, 2);
+  std::vector<u8> secrets(count * scheme.shared_secret_bytes, 1);
+  const std::vector<u8> seeds = seeded_bytes(count * scheme.encaps_seed_bytes, 2);
   try {
     engine.run(operation == Operation::kEncaps
                    ? encaps_batch(scheme, keys, Seeds::given(seeds), ciphertexts, secrets)
@@ -117,7 +117,7 @@ class KeyBench {
         secret_key(engine.scheme().secret_key_bytes),
         engine_(engine),
         oracle_(engine.scheme(), Backend::kPortable) {
-    const std::vector<u8> seed = seeded_bytes(kKeygenSeedBytes, 3);
+    const std::vector<u8> seed = seeded_bytes(engine.scheme().key_seed_bytes, 3);
     oracle_.run(keygen_batch(engine.scheme(), Seeds::given(seed), public_key, secret_key));
   }
 
@@ -150,8 +150,8 @@ class KeyBench {
 TEST_CASE("the edge cases give their known secrets") {
   for_each_ctru([]<class P>(Engine& engine, P) {
     const EdgeCase& known = edge_case_of(engine.scheme());
-    const std::array<u8, kKeygenSeedBytes> keygen_seed = {known.seed_start[0], known.seed_start[1]};
-    const std::array<u8, kEncapsSeedBytes> encaps_seed = {};
+    const std::array<u8, P::kKeySeedBytes> keygen_seed = {known.seed_start[0], known.seed_start[1]};
+    const std::array<u8, P::kEncapsSeedBytes> encaps_seed = {};
     const Records records(engine.scheme(), 1, 1);
     const Batch decaps = records.batch(Operation::kDecaps, Seeds::given({}));
     engine.run(records.batch(Operation::kKeygen, Seeds::given(keygen_seed)));
@@ -219,8 +219,8 @@ TEST_CASE("an f that cannot be inverted is drawn again from the hash of s, and s
     if constexpr (P::kRing == Ring::kTrinomial) {
       constexpr size_t kCount = 9;
       constexpr size_t kUnlucky = 4;
-      std::vector<u8> seeds = seeded_bytes(kCount * kKeygenSeedBytes, 4);
-      const MutableBytes s = MutableBytes(seeds).subspan(kUnlucky * kKeygenSeedBytes, P::kSeedBytes);
+      std::vector<u8> seeds = seeded_bytes(kCount * P::kKeySeedBytes, 4);
+      const MutableBytes s = MutableBytes(seeds).subspan(kUnlucky * P::kKeySeedBytes, P::kSeedBytes);
       std::ranges::fill(s, 0);
       std::ranges::copy(edge_case_of(engine.scheme()).seed_start, s.begin());
       const Records found(engine.scheme(), kCount, kCount);

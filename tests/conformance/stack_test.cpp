@@ -9,6 +9,8 @@
 namespace ctrugpu::test {
 namespace {
 
+constexpr size_t kRejectionKeyBytes = 32;
+
 // A stack that can be read after its thread has ended.
 class PaintedStack {
  public:
@@ -69,7 +71,7 @@ TEST_CASE("CPU back ends stay within the stack that is wiped, and leave no secre
 
             stack.run([&] { engine.run(batch); });
             // Every secret key ends with its rejection key.
-            CHECK_FALSE(stack.holds(batch.secrets[count] - kSharedSecretBytes));
+            CHECK_FALSE(stack.holds(batch.secrets[count] - kRejectionKeyBytes));
             CHECK_FALSE(stack.holds(seed.data()));
           }
         }
@@ -85,7 +87,7 @@ TEST_CASE("the engine wipes as much of the stack as a back end claims") {
   kem.keygen = [](const Batch& batch) {
     std::array<volatile u8, kClaimed - kSpareStackBytes> locals;
     std::copy_n(batch.master_seed, kMasterSeedBytes, locals.begin());
-    return kAllKeysValid;
+    return kNoFailure;
   };
   scheme.cpu = {&kem};
   Engine engine(scheme, Backend::kPortable, {.threads = 1});
@@ -102,7 +104,7 @@ TEST_CASE("the engine wipes as much of the stack as a back end claims") {
 TEST_CASE("a CPU back end that throws leaves no secret on the stack either") {
   SchemeEntry scheme = all_schemes().front();
   CpuKem kem = *scheme.cpu_kem(Backend::kPortable);
-  kem.keygen = [](const Batch& batch) -> size_t {
+  kem.keygen = [](const Batch& batch) -> Failure {
     std::array<volatile u8, kWipedStackBytes / 2> locals;  // deeper than unwinding goes
     std::copy_n(batch.master_seed, kMasterSeedBytes, locals.begin());
     throw OutOfMemory("a planted failure");

@@ -85,7 +85,7 @@ TEST_CASE("a batch takes one key or one a record, and whole records only") {
                         std::vector<u8>(ciphertext_bytes), secrets);
   };
   const size_t ciphertexts = 3 * scheme.ciphertext_bytes;
-  const size_t secrets = 3 * kSharedSecretBytes;
+  const size_t secrets = 3 * scheme.shared_secret_bytes;
   CHECK(decaps(1, ciphertexts, secrets).keys.shared());
   CHECK_FALSE(decaps(3, ciphertexts, secrets).keys.shared());
   CHECK(mentions(error_of([&] { decaps(2, ciphertexts, secrets); }), "secret keys"));

@@ -52,8 +52,8 @@ void require_no_secret_left(const SchemeEntry& scheme, Backend backend) {
   CAPTURE(scheme.name, name_of(backend));
   const Records records(scheme, kCount, kCount);
   const MasterSeed master;
-  const std::vector<u8> keygen_seeds = seeded_bytes(kCount * kKeygenSeedBytes, 1);
-  const std::vector<u8> encaps_seeds = seeded_bytes(kCount * kEncapsSeedBytes, 2);
+  const std::vector<u8> keygen_seeds = seeded_bytes(kCount * scheme.key_seed_bytes, 1);
+  const std::vector<u8> encaps_seeds = seeded_bytes(kCount * scheme.encaps_seed_bytes, 2);
   Engine engine(scheme, backend, {.streams = 2});
   for (const Batch& batch : {records.batch(Operation::kKeygen, Seeds::given(keygen_seeds)),
                              records.batch(Operation::kEncaps, master),

@@ -63,8 +63,8 @@ class Cases {
         secret_keys_(column(kem_.secret_key_size)),
         ciphertexts_(column(kem_.ciphertext_size)),
         secrets_(column(kem_.shared_secret_size)),
-        key_seeds_(column(kKeygenSeedBytes)),
-        encaps_seeds_(column(kEncapsSeedBytes)),
+        key_seeds_(column(kem_.key_seed_size)),
+        encaps_seeds_(column(kem_.encaps_seed_size)),
         statuses_(column(1)) {
     for (int number = 0; number < kVariants; number++) variants_.emplace_back(scheme, number, kLarge);
     keygen(1);  // and before it, the known answer

@@ -57,7 +57,7 @@ class Subject {
       : scheme_(scheme),
         kem_(kem),
         records_(scheme, kMostRecords, kMostRecords),
-        seeds_(kMostRecords * kKeygenSeedBytes) {
+        seeds_(kMostRecords * std::max(scheme.key_seed_bytes, scheme.encaps_seed_bytes)) {
     for (int number = 0; number < kVariants; number++)
       variants_.emplace_back(std::string(scheme.name), number, kMostRecords);
   }
@@ -68,7 +68,7 @@ class Subject {
         fmt::format("{} {} of {}{}", scheme_.name, name_of(operation), count, one_key ? " with one key" : ""),
         [=, this](int number) -> Code {
           load(variants_[number], operation, one_key);
-          const size_t seed_bytes = operation == Operation::kKeygen ? kKeygenSeedBytes : kEncapsSeedBytes;
+          const size_t seed_bytes = scheme_.seed_bytes(operation);
           Batch batch =
               records_.batch(operation, Seeds::given(seeds_.bytes().first(kMostRecords * seed_bytes)));
           batch.count = count;
@@ -81,7 +81,7 @@ class Subject {
           const CpuKem::Call call =
               std::array{kem_.keygen, kem_.encaps, kem_.decaps}[static_cast<size_t>(operation)];
           return [=] {
-            if (call(batch) != kAllKeysValid) std::abort();
+            if (call(batch)) std::abort();
           };
         }};
   }

@@ -31,11 +31,10 @@ void repeat(std::vector<u8>& records, size_t count) {
 
 }  // namespace
 
-Variant::Variant(const std::string& scheme, int number, size_t count)
-    : free_seeds(seeds_of(number, kDistinct * kKeygenSeedBytes, 1)),
-      key_seeds(free_seeds),
-      encaps_seeds(seeds_of(number, kDistinct * kEncapsSeedBytes, 2)) {
+Variant::Variant(const std::string& scheme, int number, size_t count) {
   const Kem kem(scheme, "cpu", {.threads = 1});
+  key_seeds = free_seeds = seeds_of(number, kDistinct * kem.key_seed_size, 1);
+  encaps_seeds = seeds_of(number, kDistinct * kem.encaps_seed_size, 2);
   const auto make_keys = [&](std::vector<u8>& seeds) {
     public_keys.resize(kDistinct * kem.public_key_size);
     secret_keys.resize(kDistinct * kem.secret_key_size);
@@ -55,7 +54,7 @@ Variant::Variant(const std::string& scheme, int number, size_t count)
 
   const auto encapsulate = [&](size_t keys) {
     std::vector<u8> made(kDistinct * kem.ciphertext_size);
-    std::vector<u8> secrets(kDistinct * kSharedSecretBytes);
+    std::vector<u8> secrets(kDistinct * kem.shared_secret_size);
     kem.run(CTRUGPU_ENCAPS, kDistinct,
             {.flags = CTRUGPU_SEEDED_ENCAPS_FOR_TESTS,
              .public_keys = {public_keys.data(), keys * kem.public_key_size},

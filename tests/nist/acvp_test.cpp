@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/choice.hpp"
+#include "scheme/ml_kem.hpp"
 #include "tests/nist/subject.hpp"
 #include "tests/support/catch.hpp"
 
@@ -46,7 +47,7 @@ void check_key_verdicts(const Scheme& scheme, Subject& subject, const Json& case
       if (secret) {
         subject.decaps(key, Data(scheme.ciphertext_bytes));
       } else {
-        subject.encaps(key, Data(kEncapsSeedBytes));
+        subject.encaps(key, Data(MlKem768::kEncapsSeedBytes));
       }
     };
     const bool valid = each.at("testPassed");

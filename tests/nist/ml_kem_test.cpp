@@ -33,7 +33,7 @@ Data seeds_around_a_fourth_block(int rank) {
   u64 attempt = 0;
   const auto find = [&](int entry, int least, int most) {
     for (;;) {
-      const Data seed = seeded_bytes(kKeygenSeedBytes, attempt++);
+      const Data seed = seeded_bytes(MlKem768::kKeySeedBytes, attempt++);
       const int accepted = accepted_in_three_blocks(seed, rank, entry);
       if (least <= accepted && accepted <= most) return append(seeds, seed);
     }
@@ -79,8 +79,8 @@ TEST_CASE("ML-KEM's compression rounds as equations 4.7 and 4.8 do") {
 TEST_CASE("ML-KEM refuses an encapsulation key with a coefficient of q or more") {
   for_each_ml_kem([]<class P>(P) {
     constexpr int kLast = P::kK * ml_kem::kN - 1;
-    const Data keys = Subject(P::kScheme).keygen(seeded_bytes(3 * kKeygenSeedBytes, 1)).public_keys;
-    const Data seeds = seeded_bytes(3 * kEncapsSeedBytes, 2);
+    const Data keys = Subject(P::kScheme).keygen(seeded_bytes(3 * P::kKeySeedBytes, 1)).public_keys;
+    const Data seeds = seeded_bytes(3 * P::kEncapsSeedBytes, 2);
     on_tested_backend(P::kScheme, [&](Subject& subject) {
       for (const auto& [place, value] :
            {std::pair{0, 3329}, {1, 4095}, {258, 3329}, {261, 3584}, {kLast, 3329}, {kLast, 3328}}) {
@@ -99,7 +99,7 @@ TEST_CASE("ML-KEM refuses an encapsulation key with a coefficient of q or more")
 TEST_CASE("ML-KEM refuses a decapsulation key whose hash is not that of its encapsulation key") {
   const size_t count = GENERATE(3, 17);  // the emulated GPU hashes by warps, and by lanes
   for_each_ml_kem([count]<class P>(P) {
-    const Data keys = Subject(P::kScheme).keygen(seeded_bytes(count * kKeygenSeedBytes, 3)).secret_keys;
+    const Data keys = Subject(P::kScheme).keygen(seeded_bytes(count * P::kKeySeedBytes, 3)).secret_keys;
     const Data ciphertexts = seeded_bytes(count * P::kCiphertextBytes, 4);
     on_tested_backend(P::kScheme, [&](Subject& subject) {
       for (const int place : {P::kVectorBytes - 1, P::kVectorBytes, P::kKeyHashOffset - 1, P::kKeyHashOffset,
@@ -120,8 +120,8 @@ TEST_CASE("ML-KEM refuses a decapsulation key whose hash is not that of its enca
 TEST_CASE("ML-KEM reads the coefficients of a decapsulation key modulo q") {
   for_each_ml_kem([]<class P>(P) {
     Subject oracle(P::kScheme);
-    const Subject::Keys keys = oracle.keygen(seeded_bytes(kKeygenSeedBytes, 5));
-    const Subject::Sent sent = oracle.encaps(keys.public_keys, seeded_bytes(2 * kEncapsSeedBytes, 6));
+    const Subject::Keys keys = oracle.keygen(seeded_bytes(P::kKeySeedBytes, 5));
+    const Subject::Sent sent = oracle.encaps(keys.public_keys, seeded_bytes(2 * P::kEncapsSeedBytes, 6));
     Data raised_s = keys.secret_keys;
     leave_unreduced(MutableBytes(raised_s).first(P::kVectorBytes));
     Data largest = keys.secret_keys;
@@ -138,14 +138,14 @@ TEST_CASE("ML-KEM reads the coefficients of a decapsulation key modulo q") {
 TEST_CASE("ML-KEM agrees on keys and ciphertexts at the ends of their ranges") {
   for_each_ml_kem([]<class P>(P) {
     Subject oracle(P::kScheme);
-    const Subject::Keys keys = oracle.keygen(seeded_bytes(kKeygenSeedBytes, 7));
+    const Subject::Keys keys = oracle.keygen(seeded_bytes(P::kKeySeedBytes, 7));
     Data extreme_keys;
     for (const int value : {0, ml_kem::kQ / 2, ml_kem::kQ - 1}) {
       Data key = keys.public_keys;
       for (int i = 0; i < P::kK * ml_kem::kN; i++) set_field(key, 12, i, value);
       append(extreme_keys, key);
     }
-    const Data seeds = seeded_bytes(3 * kEncapsSeedBytes, 8);
+    const Data seeds = seeded_bytes(3 * P::kEncapsSeedBytes, 8);
     const Subject::Sent sent = oracle.encaps(extreme_keys, seeds);
     on_tested_backend(P::kScheme, [&](Subject& subject) {
       CHECK(subject.encaps(extreme_keys, seeds) == sent);
@@ -161,7 +161,7 @@ TEST_CASE("ML-KEM agrees on keys and ciphertexts at the ends of their ranges") {
 TEST_CASE("ML-KEM expands matrices that need a fourth block of SHAKE128") {
   for_each_ml_kem([]<class P>(P) {
     const Data seeds = seeds_around_a_fourth_block(P::kK);
-    const Data messages = seeded_bytes(seeds.size() / kKeygenSeedBytes * kEncapsSeedBytes, 9);
+    const Data messages = seeded_bytes(seeds.size() / P::kKeySeedBytes * P::kEncapsSeedBytes, 9);
     Subject oracle(P::kScheme);
     const Subject::Keys keys = oracle.keygen(seeds);
     const Subject::Sent sent = oracle.encaps(keys.public_keys, messages);

@@ -68,7 +68,7 @@ std::string known_answer_hash() {
     Data pk(P::kPublicKeyBytes);
     Data sk(P::kSecretKeyBytes);
     Data ct(P::kCiphertextBytes);
-    Data ss(kSharedSecretBytes);
+    Data ss(P::kSharedSecretBytes);
     const Data coins = generator.draw(P::kCoinBytes);
     portable::NtruHpsOnCoins<P>::keygen(coins.data(), generator.draw(P::kSeedBytes).data(), pk.data(),
                                         sk.data());
@@ -192,7 +192,7 @@ void check_each_rejection_rule() {
   Subject oracle(P::kScheme);
   Subject::Keys keys;
   for (u64 seed = 0; seed == 0 || Rules(keys).sum_of_f() != 0; seed++) {
-    keys = oracle.keygen(seeded_bytes(kKeygenSeedBytes, seed));
+    keys = oracle.keygen(seeded_bytes(P::kKeySeedBytes, seed));
   }
   const Rules rules(keys);
   Data ciphertexts;
@@ -200,7 +200,7 @@ void check_each_rejection_rule() {
   Data key_for_each;
   const auto add = [&](const Data& ciphertext, int fault) {
     const auto verdict = rules.decapsulate(ciphertext);
-    INFO("case " << secrets.size() / kSharedSecretBytes);
+    INFO("case " << secrets.size() / P::kSharedSecretBytes);
     REQUIRE(verdict.faults == fault);
     append(ciphertexts, ciphertext);
     append(secrets, verdict.secret);
@@ -236,8 +236,8 @@ void check_each_rejection_rule() {
 template <class P>
 void check_lenient_keys() {
   Subject oracle(P::kScheme);
-  const Subject::Keys keys = oracle.keygen(seeded_bytes(kKeygenSeedBytes, 2));
-  const Data seeds = seeded_bytes(2 * kEncapsSeedBytes, 3);
+  const Subject::Keys keys = oracle.keygen(seeded_bytes(P::kKeySeedBytes, 2));
+  const Data seeds = seeded_bytes(2 * P::kEncapsSeedBytes, 3);
   const Subject::Sent sent = oracle.encaps(keys.public_keys, seeds);
 
   // The same keys in other bytes: padding, trits beyond the last, and a sixth digit in base 3.

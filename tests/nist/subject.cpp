@@ -11,7 +11,7 @@ Subject::Subject(const Scheme& scheme, Backend backend)
 
 Subject::Keys Subject::keygen(Bytes seeds) {
   const Scheme& scheme = engine_.scheme();
-  const size_t count = seeds.size() / kKeygenSeedBytes;
+  const size_t count = seeds.size() / scheme.key_seed_bytes;
   Keys keys = {Data(count * scheme.public_key_bytes), Data(count * scheme.secret_key_bytes)};
   engine_.run(keygen_batch(scheme, Seeds::given(seeds), keys.public_keys, keys.secret_keys));
   return keys;
@@ -19,15 +19,15 @@ Subject::Keys Subject::keygen(Bytes seeds) {
 
 Subject::Sent Subject::encaps(Bytes public_keys, Bytes seeds) {
   const Scheme& scheme = engine_.scheme();
-  const size_t count = seeds.size() / kEncapsSeedBytes;
-  Sent sent = {Data(count * scheme.ciphertext_bytes), Data(count * kSharedSecretBytes)};
+  const size_t count = seeds.size() / scheme.encaps_seed_bytes;
+  Sent sent = {Data(count * scheme.ciphertext_bytes), Data(count * scheme.shared_secret_bytes)};
   engine_.run(encaps_batch(scheme, public_keys, Seeds::given(seeds), sent.ciphertexts, sent.secrets));
   return sent;
 }
 
 Data Subject::decaps(Bytes secret_keys, Bytes ciphertexts) {
   const Scheme& scheme = engine_.scheme();
-  Data secrets(ciphertexts.size() / scheme.ciphertext_bytes * kSharedSecretBytes);
+  Data secrets(ciphertexts.size() / scheme.ciphertext_bytes * scheme.shared_secret_bytes);
   engine_.run(decaps_batch(scheme, secret_keys, ciphertexts, secrets));
   return secrets;
 }

@@ -38,6 +38,8 @@ class Subject {
 // Runs the check on tested_backend(), if the scheme has it.
 void on_tested_backend(const Scheme& scheme, const std::function<void(Subject&)>& check);
 
+inline constexpr size_t kAllKeysValid = ~size_t{0};
+
 // The index of the key that `action` refuses, or kAllKeysValid.
 size_t refused_key(const std::function<void()>& action);
 

@@ -44,25 +44,27 @@ TEST_CASE("the sponge equals libcrypto at every length around two blocks") {
   }
 }
 
-TEST_CASE("a derived seed is libcrypto's ChaCha20 block for its index and operation") {
+TEST_CASE("a derived seed is libcrypto's ChaCha20 blocks for its index and operation") {
   const std::vector<u8> master = seeded_bytes(kMasterSeedBytes, 1);
   for (const u64 index : {u64{0}, u64{1}, u64{0xffffffff}, u64{0x123456789abcdef0}}) {
     for (const Operation operation : {Operation::kKeygen, Operation::kEncaps}) {
-      const auto counter_and_nonce =
-          std::bit_cast<std::array<u8, 16>>(std::array{index, static_cast<u64>(operation)});
-      std::array<u8, kKeygenSeedBytes> expected{};
-      const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(EVP_CIPHER_CTX_new(),
-                                                                                    EVP_CIPHER_CTX_free);
-      int written = 0;
-      REQUIRE(EVP_EncryptInit(context.get(), EVP_chacha20(), master.data(), counter_and_nonce.data()) == 1);
-      REQUIRE(EVP_EncryptUpdate(context.get(), expected.data(), &written, expected.data(), expected.size()) ==
-              1);
+      std::array<u8, 96> expected{};
+      for (u64 block = 0; block < 2; block++) {
+        const auto counter_and_nonce =
+            std::bit_cast<std::array<u8, 16>>(std::array{index, block << 32 | static_cast<u64>(operation)});
+        const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context(EVP_CIPHER_CTX_new(),
+                                                                                      EVP_CIPHER_CTX_free);
+        u8* part = &expected[64 * block];
+        int written = 0;
+        REQUIRE(EVP_EncryptInit(context.get(), EVP_chacha20(), master.data(), counter_and_nonce.data()) == 1);
+        REQUIRE(EVP_EncryptUpdate(context.get(), part, &written, part, block == 0 ? 64 : 32) == 1);
+      }
 
       Batch batch;
       batch.operation = operation;
       batch.first = index / 2;
       batch.master_seed = master.data();
-      std::array<u8, kKeygenSeedBytes> found{};
+      std::array<u8, 96> found{};
       portable::seed_of(batch, index - batch.first, found);
       CAPTURE(index, operation);
       CHECK(found == expected);

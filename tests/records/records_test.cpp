@@ -51,10 +51,10 @@ TEST_CASE("a container with any byte changed, lost or added, or cut anywhere, is
 TEST_CASE("raw records are not taken for text, even after a byte-order mark") {
   for (const SchemeEntry& scheme : all_schemes()) {
     const Records records(scheme, 1, 1);
-    const std::vector<u8> seed = test::seeded_bytes(kKeygenSeedBytes, 3);
+    const std::vector<u8> seed = test::seeded_bytes(128, 3);
     Engine engine(scheme, Backend::kPortable);
-    engine.run(records.batch(Operation::kKeygen, Seeds::given(seed)));
-    engine.run(records.batch(Operation::kEncaps, Seeds::given(Bytes(seed).first(kEncapsSeedBytes))));
+    engine.run(records.batch(Operation::kKeygen, Seeds::given(Bytes(seed).first(scheme.key_seed_bytes))));
+    engine.run(records.batch(Operation::kEncaps, Seeds::given(Bytes(seed).first(scheme.encaps_seed_bytes))));
     for (const Buffer* record : {&records.public_keys, &records.secret_keys, &records.ciphertexts}) {
       for (const std::string_view mark : {"", "\xff\xfe", "\xfe\xff", "\xef\xbb\xbf"}) {
         std::ranges::copy(mark, record->data());

@@ -39,6 +39,8 @@ class Kem {
     secret_key_size = ctrugpu_secret_key_size(kem);
     ciphertext_size = ctrugpu_ciphertext_size(kem);
     shared_secret_size = ctrugpu_shared_secret_size(kem);
+    key_seed_size = ctrugpu_key_seed_size(kem);
+    encaps_seed_size = ctrugpu_encaps_seed_size(kem);
   }
 
   void run(ctrugpu_operation operation, size_t count, ctrugpu_call call) const {
@@ -62,7 +64,8 @@ class Kem {
     return set;
   }
 
-  size_t public_key_size, secret_key_size, ciphertext_size, shared_secret_size;
+  size_t public_key_size, secret_key_size, ciphertext_size, shared_secret_size, key_seed_size,
+      encaps_seed_size;
 
  private:
   std::shared_ptr<ctrugpu_kem> kem_;

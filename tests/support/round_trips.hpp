@@ -35,7 +35,7 @@ inline void require_same(const Records& found, const Records& expected) {
 // Requires the bytes that one thread of `portable` gives from these seeds.
 inline void require_as_portable(const SchemeEntry& scheme, const Records& found, Seeds seeds) {
   const Records expected(scheme, found.public_keys.size() / scheme.public_key_bytes,
-                         found.sent.size() / kSharedSecretBytes);
+                         found.sent.size() / scheme.shared_secret_bytes);
   Engine oracle(scheme, Backend::kPortable, {.threads = 1});
   run_round_trips(oracle, expected, seeds);
   require_same(found, expected);

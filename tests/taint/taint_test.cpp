@@ -73,8 +73,8 @@ void run_with_secrets(Engine& engine, const Records& records) {
   REQUIRE(secret_bytes_in(records.public_keys.bytes()) > records.public_keys.size() / 2);
   publish_public_halves(keygen);
 
-  const size_t count = records.sent.size() / kSharedSecretBytes;
-  const std::vector<u8> seeds = seeded_bytes(count * kEncapsSeedBytes, 1);
+  const size_t count = records.sent.size() / scheme.shared_secret_bytes;
+  const std::vector<u8> seeds = seeded_bytes(count * scheme.encaps_seed_bytes, 1);
   classify(seeds);
   engine.run(records.batch(Operation::kEncaps, Seeds::given(seeds)));
   publish(records.ciphertexts.bytes());
@@ -83,9 +83,10 @@ void run_with_secrets(Engine& engine, const Records& records) {
   records.ciphertexts.data()[(count - 1) * scheme.ciphertext_bytes] ^= 1;
   engine.run(records.batch(Operation::kDecaps, master));
   require_secret_then_publish(records.received);
-  const size_t valid = (count - 1) * kSharedSecretBytes;
+  const size_t valid = (count - 1) * scheme.shared_secret_bytes;
   REQUIRE(std::memcmp(records.sent.data(), records.received.data(), valid) == 0);
-  REQUIRE(std::memcmp(records.sent.data() + valid, records.received.data() + valid, kSharedSecretBytes) != 0);
+  REQUIRE(std::memcmp(records.sent.data() + valid, records.received.data() + valid,
+                      scheme.shared_secret_bytes) != 0);
 }
 
 // Those of a GPU's known answer are not.
@@ -124,7 +125,7 @@ class Watched {
       inner_keygen = std::exchange(kem_.keygen, [](const Batch& batch) {
         inner_keygen(batch);
         if (has_secret_key_seeds(batch)) publish_public_halves(batch);
-        return kAllKeysValid;
+        return kNoFailure;
       });
       scheme_.cpu[static_cast<size_t>(backend)] = &kem_;
       return;
@@ -162,7 +163,7 @@ void run_key_paths(Dispatcher& dispatcher) {
   const Scheme& scheme = dispatcher.scheme();
   const Records records(scheme, kCount, kCount);
   const KeySet set(dispatcher, kCount);
-  const std::vector<u8> seeds = seeded_bytes(kCount * kKeygenSeedBytes, 2);
+  const std::vector<u8> seeds = seeded_bytes(kCount * scheme.key_seed_bytes, 2);
   const MasterSeed master;
   const Batch keygen = records.batch(Operation::kKeygen, Seeds::given(seeds));
   classify(seeds);

@@ -68,8 +68,8 @@ ctrugpu_call call_on(const Parts& parts, Operation operation, size_t count, ctru
 }
 
 std::array<size_t, kParts> record_sizes(const Scheme& scheme) {
-  return {scheme.public_key_bytes, scheme.secret_key_bytes, scheme.ciphertext_bytes,
-          kSharedSecretBytes,      kSharedSecretBytes,      sizeof(u32)};
+  return {scheme.public_key_bytes,    scheme.secret_key_bytes,    scheme.ciphertext_bytes,
+          scheme.shared_secret_bytes, scheme.shared_secret_bytes, sizeof(u32)};
 }
 
 // A few records in ordinary memory, as zeros.
@@ -150,7 +150,7 @@ class KemTrial final : public Trial {
     if (operation_ != Operation::kDecaps) {
       check_seeded(oracle.get());
     } else if (const auto at = workspace_.first_difference(parts_[kReceived], parts_[kSent])) {
-      fail(fmt::format("decaps and encaps disagree in record {}", *at / kSharedSecretBytes + 1));
+      fail(fmt::format("decaps and encaps disagree in record {}", *at / scheme_.shared_secret_bytes + 1));
     }
     if (operation_ == Operation::kKeygen && !set_) kept_.records = std::max(earlier_keys_, keys_);
   }
@@ -236,7 +236,7 @@ class KemTrial final : public Trial {
   void check_seeded(ctrugpu_kem* oracle) {
     constexpr size_t kCount = 2;
     const bool makes_keys = operation_ == Operation::kKeygen;
-    const Buffer seeds(kCount * (makes_keys ? kKeygenSeedBytes : kEncapsSeedBytes));
+    const Buffer seeds(kCount * scheme_.seed_bytes(operation_));
     fill_random(seeds.bytes());
     const std::array<Records, 2> both = {Records(scheme_, kCount), Records(scheme_, kCount)};
     for (const Records& each : both) {

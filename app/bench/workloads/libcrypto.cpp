@@ -9,6 +9,7 @@
 #include "app/bench/workloads/kem_workload.hpp"
 #include "base/thread_pool.hpp"
 #include "engine/choice.hpp"
+#include "scheme/ml_kem.hpp"
 
 namespace ctrugpu::bench {
 namespace {
@@ -37,8 +38,8 @@ struct Exchange {
   EvpContext sender;
   EvpContext receiver;
   std::vector<u8> ciphertext;
-  Secret<std::array<u8, kSharedSecretBytes>> sent;
-  Secret<std::array<u8, kSharedSecretBytes>> received;
+  Secret<std::array<u8, MlKem768::kSharedSecretBytes>> sent;
+  Secret<std::array<u8, MlKem768::kSharedSecretBytes>> received;
 
   void generate(EVP_PKEY_CTX* generator) {
     EVP_PKEY* made = nullptr;
@@ -110,7 +111,7 @@ class LibcryptoTrial final : public Trial {
                                                     key.size(), &size));
     last.received.fill(0);
     Engine(scheme_, Backend::kPortable, {.threads = 1})
-        .run(decaps_batch(scheme_, key.bytes(), last.ciphertext, {last.received.data(), kSharedSecretBytes}));
+        .run(decaps_batch(scheme_, key.bytes(), last.ciphertext, last.received));
     if (last.sent != last.received) throw Mismatch("its secret differs from portable's");
   }
 
