@@ -59,18 +59,18 @@ Json info_json(const bench::Machine& machine) {
 }
 
 std::string scheme_table() {
-  Grid grid({"scheme", "standard", "category", "public key", "secret key", "ciphertext", "shared secret",
-             "key seed", "encaps seed"},
-            2);
+  Grid grid({"scheme", "standard", "category", "public key", "secret key", "ciphertext"}, 2);
+  Grid secrets({"scheme", "shared secret", "key seed", "encaps seed"}, 1);
   grid.start_section(fmt::format("Schemes (default {}); sizes in bytes", kDefaultScheme));
+  secrets.start_section("Secrets and seeds; sizes in bytes");
   for (const SchemeEntry& scheme : all_schemes()) {
     grid.add_row({std::string(scheme.name), std::string(scheme.standard.empty() ? "none" : scheme.standard),
                   std::to_string(scheme.category), std::to_string(scheme.public_key_bytes),
-                  std::to_string(scheme.secret_key_bytes), std::to_string(scheme.ciphertext_bytes),
-                  std::to_string(scheme.shared_secret_bytes), std::to_string(scheme.key_seed_bytes),
-                  std::to_string(scheme.encaps_seed_bytes)});
+                  std::to_string(scheme.secret_key_bytes), std::to_string(scheme.ciphertext_bytes)});
+    secrets.add_row({std::string(scheme.name), std::to_string(scheme.shared_secret_bytes),
+                     std::to_string(scheme.key_seed_bytes), std::to_string(scheme.encaps_seed_bytes)});
   }
-  return grid.text();
+  return grid.text() + secrets.text();
 }
 
 std::string backend_state(Backend backend) {
