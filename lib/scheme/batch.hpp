@@ -10,18 +10,30 @@
 
 namespace ctrugpu {
 
-// Records of one kind, back to back, at any alignment.
+// Records of one kind, evenly spaced, at any alignment.
 template <class Byte>
 struct Column {
   Byte* data = nullptr;
   size_t size = 0;    // bytes in a record; 0 if the operation has no such column
-  size_t stride = 0;  // `size`, or 0 if one record serves the whole batch
+  size_t stride = 0;  // `size`, or more in a part() of a column, or 0 if one record serves the whole batch
 
   CTRUGPU_INLINE Byte* operator[](size_t record) const { return data + record * stride; }
   [[nodiscard]] CTRUGPU_INLINE bool shared() const { return stride == 0; }
+  // The records from `first` on.
+  [[nodiscard]] CTRUGPU_INLINE Column from(size_t first) const { return {(*this)[first], size, stride}; }
   // The bytes that `count` > 0 records cover.
   [[nodiscard]] CTRUGPU_INLINE size_t extent(size_t count) const { return (count - 1) * stride + size; }
 };
+
+// Bytes [start, start + size) of each record of a column.
+template <class Byte>
+CTRUGPU_INLINE Column<Byte> part(Column<Byte> column, size_t start, size_t size) {
+  return {column.data + start, size, column.stride};
+}
+
+CTRUGPU_INLINE Column<const u8> read_only(const Column<u8>& column) {
+  return {column.data, column.size, column.stride};
+}
 
 inline constexpr size_t kMasterSeedBytes = 32;
 

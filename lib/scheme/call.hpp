@@ -62,10 +62,6 @@ Column<u8> writable(const Column<Byte>& column) {
   return {const_cast<u8*>(column.data), column.size, column.stride};
 }
 
-inline Column<const u8> read_only(const Column<u8>& column) {
-  return {column.data, column.size, column.stride};
-}
-
 struct Call : Batch {
   enum class Work : u8 {
     kKem,         // with a table, keygen stores its pairs there, and the others fetch their keys

@@ -8,12 +8,6 @@ namespace ctrugpu::simd::CTRUGPU_TARGET {
 
 inline constexpr size_t kWays = kLanesOf<U64>;
 
-// Bytes [start, start + size) of each record of a column.
-template <class Byte>
-CTRUGPU_INLINE Column<Byte> part(Column<Byte> column, size_t start, size_t size) {
-  return {column.data + start, size, column.stride};
-}
-
 // Scratch space for one record a way. It starts uninitialised.
 template <size_t kBytes>
 class Rows {

@@ -28,6 +28,20 @@ CTRUGPU_INLINE U64 multiply_low_halves(U64 a, U64 b) {
   return as<U64>(_mm256_mul_epu32(raw(a), raw(b)));
 }
 
+// Only this target has it. The barrier does the same job as that of add_pair_products().
+CTRUGPU_INLINE U64 add_low_halves_product(U64 sum, U64 a, U64 b) {
+  sum += multiply_low_halves(a, b);
+  asm("" : "+x"(sum));
+  return sum;
+}
+
+// g++ 12 would shift, which fewer ports can do.
+CTRUGPU_INLINE U64 twice(U64 a) {
+  U64 sum;
+  asm("vpaddq %1, %1, %0" : "=x"(sum) : "x"(a));
+  return sum;
+}
+
 CTRUGPU_INLINE U64 multiply_even_lanes(I32 a, I32 b) {
   return as<U64>(_mm256_mul_epi32(raw(a), raw(b)));
 }
@@ -73,6 +87,17 @@ CTRUGPU_INLINE u32 any_bits(U8 a) {
 
 CTRUGPU_INLINE U8 look_up(U8 table, U8 index) {
   return as<U8>(_mm256_shuffle_epi8(raw(table), raw(index)));
+}
+
+// The low two bits of an index pick from each vector of four, and the other two choose among those.
+CTRUGPU_INLINE U64 pick_of_16(const u64* table, U64 index) {
+  const __m256i halves = raw((index << 1 | index << 33) + (u64{1} << 32));
+  const auto from = [&](int start) __attribute__((always_inline)) {
+    return as<__m256d>(_mm256_permutevar8x32_epi32(load<__m256i>(table + start), halves));
+  };
+  const auto bit_2 = as<__m256d>(index << 61);
+  return as<U64>(_mm256_blendv_pd(_mm256_blendv_pd(from(0), from(4), bit_2),
+                                  _mm256_blendv_pd(from(8), from(12), bit_2), as<__m256d>(index << 60)));
 }
 
 template <int... kIndex, class V>

@@ -1,4 +1,4 @@
-// The instructions of target_generic512.hpp, in AVX-512 F, BW, VL, VBMI, VBMI2 and VNNI, and in AMX.
+// The instructions of target_generic512.hpp, in AVX-512 F, BW, VL, VBMI, VBMI2, VNNI and IFMA, and in AMX.
 #pragma once
 
 #include <immintrin.h>
@@ -28,6 +28,29 @@ CTRUGPU_INLINE I16 multiply_rounded(I16 a, I16 b) {
 // uninitialised value from g++ 12.
 CTRUGPU_INLINE U64 multiply_low_halves(U64 a, U64 b) {
   return as<U64>(_mm512_maskz_mul_epu32(0xff, raw(a), raw(b)));
+}
+
+// g++ 12 would shift, which only the port that multiplies can do.
+CTRUGPU_INLINE U64 twice(U64 a) {
+  U64 sum;
+  asm("vpaddq %1, %1, %0" : "=v"(sum) : "v"(a));
+  return sum;
+}
+
+// A virtual machine may hide IFMA from a CPU that has the rest. So its two instructions are assembly, and no
+// compiler flag lets them into other code.
+CTRUGPU_INLINE bool has_ifma() {
+  return __builtin_cpu_supports("avx512ifma");
+}
+
+CTRUGPU_INLINE U64 add_low_52(U64 sum, U64 a, U64 b) {
+  asm("vpmadd52luq %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+}
+
+CTRUGPU_INLINE U64 add_high_52(U64 sum, U64 a, U64 b) {
+  asm("vpmadd52huq %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
 }
 
 CTRUGPU_INLINE U64 multiply_even_lanes(I32 a, I32 b) {
@@ -84,6 +107,10 @@ CTRUGPU_INLINE u32 any_bits(U8 a) {
 
 CTRUGPU_INLINE U8 look_up(U8 table, U8 index) {
   return as<U8>(_mm512_shuffle_epi8(raw(table), raw(index)));
+}
+
+CTRUGPU_INLINE U64 pick_of_16(const u64* table, U64 index) {
+  return as<U64>(_mm512_permutex2var_epi64(load<__m512i>(table), raw(index), load<__m512i>(table + 8)));
 }
 
 template <int... kIndex, class V>

@@ -31,6 +31,24 @@ CTRUGPU_INLINE V each_lane(Rule rule) {
   return (a & ~u32{0}) * (b & ~u32{0});
 }
 
+CTRUGPU_INLINE U64 twice(const U64& a) {
+  return a + a;
+}
+
+inline constexpr u64 kLow52Bits = (u64{1} << 52) - 1;
+
+// Adds bits 0 to 51 of the product of the low 52 bits of each lane. Only the 512-bit targets have it.
+[[gnu::noinline]] inline U64 add_low_52(const U64& sum, const U64& a, const U64& b) {
+  return each_lane<U64>([&](int i) { return sum[i] + (a[i] * b[i] & kLow52Bits); });
+}
+
+// Adds bits 52 to 103 of the same product.
+[[gnu::noinline]] inline U64 add_high_52(const U64& sum, const U64& a, const U64& b) {
+  using Wide = unsigned __int128;
+  return each_lane<U64>(
+      [&](int i) { return sum[i] + (Wide{a[i] & kLow52Bits} * (b[i] & kLow52Bits) >> 52); });
+}
+
 // The full, signed products of lanes 0, 2, 4 ..
 [[gnu::noinline]] inline U64 multiply_even_lanes(const I32& a, const I32& b) {
   return each_lane<U64>([&](int i) { return i64{a[2 * i]} * b[2 * i]; });
@@ -92,6 +110,13 @@ CTRUGPU_INLINE U32 funnel_right(const U32& low, const U32& high) {
       found[group] |= as<Group>(wanted == i) & table[group * kGroupBytes + i];
   }
   return load<U8>(found);
+}
+
+// Lane i is table[index[i]], for indices below 16.
+[[gnu::noinline]] inline U64 pick_of_16(const u64* table, const U64& index) {
+  U64 found = {};
+  for (u64 i = 0; i < 16; i++) found |= -(((index ^ i) - 1) >> 63) & table[i];
+  return found;
 }
 
 template <class V>

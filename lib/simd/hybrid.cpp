@@ -1,0 +1,138 @@
+// The hybrids of scheme/hybrid.hpp. ML-KEM takes the whole batch, so that it expands a shared key once.
+// X25519 then takes it in runs of records that share an inversion.
+#include "scheme/hybrid_halves.hpp"
+#include "simd/sponge.hpp"
+#include "simd/x25519.hpp"
+
+namespace ctrugpu::simd::CTRUGPU_TARGET {
+namespace {
+
+using hybrid::x25519_part;
+
+template <class P>
+class Hybrid {
+  using MlKem = For<typename P::MlKem, kTarget>;
+  static constexpr size_t kMlKemSecretBytes = P::MlKem::kSharedSecretBytes;
+  static constexpr Column<const u8> kBasePoint = {};
+
+  // Scratch space for 32 bytes of each record in a run.
+  struct RunRows {
+    u8 bytes[curve::kMaxRecords][x25519::kBytes];
+    Column<u8> column() { return {bytes[0], x25519::kBytes, x25519::kBytes}; }
+  };
+
+ public:
+  static constexpr CpuKem kem() { return {keygen, encaps, decaps, kWays, public_key_of}; }
+
+ private:
+  static Failure keygen(const Batch& batch) {
+    for_each_run(batch, [](const Batch& run) {
+      for_each_group(run, start_keys);
+      const Column<u8> points = x25519_part(run.outputs);
+      curve::multiply(run.count, scalars_in(read_only(run.secrets)), kBasePoint, points);
+      if constexpr (P::kIsXWing) copy(run.count, read_only(points), hybrid::key_points<P>(run.secrets));
+    });
+    return kNoFailure;
+  }
+
+  static Failure start_keys(const Batch& group, size_t /*start*/) {
+    Rows<P::kKeySeedBytes> derived;
+    const Column<const u8> seeds = seeds_of(group, derived.out());
+    if constexpr (P::kIsXWing) {
+      Rows<P::kKeyMaterialBytes> material;
+      Sponge(kShake256, group.count).absorb(seeds).squeeze(material.out());
+      copy(group.count, seeds, group.secrets);
+      hybrid::start_keygen<P>(MlKem::kKem, group, material.in());
+    } else {
+      hybrid::start_keygen<P>(MlKem::kKem, group, seeds);
+    }
+    return kNoFailure;
+  }
+
+  static Failure encaps(const Batch& batch) {
+    const Failure failure = hybrid::start_exchange<P>(MlKem::kKem, batch);
+    if (!failure) for_each_run(batch, finish_encaps);
+    return failure;
+  }
+
+  [[gnu::noinline]] static void finish_encaps(const Batch& run) {
+    RunRows e;
+    for_each_group(run, [&](const Batch& group, size_t start) {
+      Rows<P::kEncapsSeedBytes> derived;
+      copy(group.count, x25519_part(seeds_of(group, derived.out())), e.column().from(start));
+      return kNoFailure;
+    });
+    const Column<const u8> scalars = read_only(e.column());
+    const Column<const u8> key_points = x25519_part(run.keys);
+    const Column<u8> ciphertext_points = x25519_part(run.outputs);
+    curve::multiply(run.count, scalars, kBasePoint, ciphertext_points);
+    RunRows curve_secrets;
+    curve::multiply(run.count, scalars, key_points, curve_secrets.column());
+    combine(run, read_only(curve_secrets.column()), read_only(ciphertext_points), key_points);
+  }
+
+  static Failure decaps(const Batch& batch) {
+    const Failure failure = hybrid::start_exchange<P>(MlKem::kKem, batch);
+    if (!failure) for_each_run(batch, finish_decaps);
+    return failure;
+  }
+
+  [[gnu::noinline]] static void finish_decaps(const Batch& run) {
+    const Column<const u8> ciphertext_points = x25519_part(run.inputs);
+    RunRows curve_secrets;
+    curve::multiply(run.count, scalars_in(run.keys), ciphertext_points, curve_secrets.column());
+    combine(run, read_only(curve_secrets.column()), ciphertext_points, hybrid::key_points<P>(run.keys));
+  }
+
+  // Completes shared secrets that start with ML-KEM's.
+  static void combine(const Batch& run, Column<const u8> curve_secrets, Column<const u8> ciphertext_points,
+                      Column<const u8> key_points) {
+    if constexpr (P::kIsXWing) {
+      for_each_group(run, [&](const Batch& group, size_t start) {
+        Sponge(kSha3_256, group.count)
+            .absorb(read_only(part(group.secrets, 0, kMlKemSecretBytes)))
+            .absorb(curve_secrets.from(start))
+            .absorb(ciphertext_points.from(start))
+            .absorb(key_points.from(start))
+            .absorb({P::kLabel, sizeof P::kLabel, 0})
+            .squeeze(group.secrets);
+        return kNoFailure;
+      });
+    } else {
+      copy(run.count, curve_secrets, x25519_part(run.secrets));
+    }
+  }
+
+  static void public_key_of(const u8* secret_key, u8* public_key) {
+    const auto multiply_base = [](const u8* scalar, u8* point) {
+      curve::multiply(1, {scalar, x25519::kBytes, 0}, kBasePoint, {point, x25519::kBytes, 0});
+    };
+    hybrid::public_key_of<P>(keygen, multiply_base, secret_key, public_key);
+  }
+
+  static Column<const u8> scalars_in(Column<const u8> secret_keys) {
+    return part(secret_keys, P::kScalarOffset, x25519::kBytes);
+  }
+
+  static CTRUGPU_INLINE void copy(size_t count, Column<const u8> from, Column<u8> to) {
+    for (size_t i = 0; i < count; i++) std::memcpy(to[i], from[i], from.size);
+  }
+
+  static CTRUGPU_INLINE void for_each_run(const Batch& batch, void (*work)(const Batch&)) {
+    for (size_t start = 0; start < batch.count; start += curve::kMaxRecords)
+      work(batch.slice(start, lesser(curve::kMaxRecords, batch.count - start)));
+  }
+};
+
+}  // namespace
+}  // namespace ctrugpu::simd::CTRUGPU_TARGET
+
+namespace ctrugpu::simd {
+
+template <>
+const CpuKem For<XWing, CTRUGPU_TARGET::kTarget>::kKem = CTRUGPU_TARGET::Hybrid<XWing>::kem();
+template <>
+const CpuKem For<X25519MlKem768, CTRUGPU_TARGET::kTarget>::kKem =
+    CTRUGPU_TARGET::Hybrid<X25519MlKem768>::kem();
+
+}  // namespace ctrugpu::simd
