@@ -6,6 +6,7 @@
 
 #include "app/age/keys.hpp"
 #include "app/text/encoding.hpp"
+#include "app/text/file_type.hpp"
 
 namespace ctrugpu::age {
 namespace {
@@ -14,64 +15,32 @@ constexpr std::string_view kArmorEnd = "-----END AGE ENCRYPTED FILE-----";
 constexpr size_t kLineBytes = 48;
 constexpr size_t kColumns = base64_size(kLineBytes, Padding::kWith);
 constexpr size_t kLinesAtOnce = 256;
-constexpr size_t kMostWhiteSpace = 1024;
+constexpr size_t kMaxWhiteSpace = 1024;
 constexpr std::string_view kNothingAround =
     "and age's format allows none; keep only the lines from BEGIN to END";
 
-void refuse_text_before_armor(Input& input) {
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
-  LineReader lines(start);
-  bool is_first = true;
-  for (; const std::optional<std::string_view> line = lines.next(); is_first = false) {
-    const size_t at = line->find(kArmorBegin);
-    if (at == std::string_view::npos) continue;
-    if (is_first && at == 0) return;
-    throw lines.bad_line(fmt::format("there is text around the armour that begins here, {}", kNothingAround));
-  }
-}
-
 }  // namespace
 
-ArmorReader::ArmorReader(Input& input)
-    : input_(input),
-      encoding_(sniff_text(input).value_or(TextEncoding::kUtf8)),
-      decoded_(kLinesAtOnce * kLineBytes) {
-  for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
-    if (text_of(input_.peek(mark.size())) == mark) input_.skip(mark.size());
-  }
+ArmorReader::ArmorReader(Input& input) : input_(input), text_(input), decoded_(kLinesAtOnce * kLineBytes) {
   skip_white_space();
-  if (take_line() != kArmorBegin) throw bad_line(fmt::format("expected {}, found other text", kArmorBegin));
-}
-
-std::string_view ArmorReader::peek(size_t count) {
-  if (encoding_ == TextEncoding::kUtf8) return text_of(input_.peek(count));
-  const Bytes units = input_.peek(2 * count);
-  const size_t low = encoding_ == TextEncoding::kUtf16Le ? 0 : 1;
-  narrowed_.resize(units.size() / 2);
-  for (size_t i = 0; i < narrowed_.size(); i++) {
-    narrowed_[i] = units[2 * i + 1 - low] == 0 ? static_cast<char>(units[2 * i + low]) : '?';
-  }
-  return narrowed_;
-}
-
-void ArmorReader::skip(size_t count) {
-  input_.skip(encoding_ == TextEncoding::kUtf8 ? count : 2 * count);
+  if (take_line() == kArmorBegin) return;
+  throw bad_line(fmt::format("there is text around the armour, before its start, {}", kNothingAround));
 }
 
 void ArmorReader::skip_white_space() {
-  const std::string_view text = peek(kMostWhiteSpace);
+  const std::string_view text = text_of(text_->peek(kMaxWhiteSpace));
   const std::string_view space = text.substr(0, text.find_first_not_of(" \t\r\n\v\f"));
   line_number_ += std::ranges::count(space, '\n');
-  skip(space.size());
+  text_->skip(space.size());
 }
 
 // A line that is too long comes back cut, but still too long.
 std::string_view ArmorReader::take_line() {
   line_number_++;
-  const std::string_view text = peek(kColumns + 2);
+  const std::string_view text = text_of(text_->peek(kColumns + 2));
   if (text.empty()) throw bad_line(fmt::format("truncated: expected {}, found the end", kArmorEnd));
   std::string_view line = text.substr(0, text.find('\n'));
-  skip(std::min(line.size() + 1, text.size()));
+  text_->skip(std::min(line.size() + 1, text.size()));
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (line.starts_with(' ') || line.ends_with(' '))
     throw bad_line("found a space at one end of the line, and age's format allows none; remove it");
@@ -87,7 +56,7 @@ void ArmorReader::decode_more() {
     if (line == kArmorEnd) {
       ended_ = true;
       skip_white_space();
-      if (!input_.at_end()) {
+      if (!text_->at_end()) {
         line_number_++;
         throw bad_line(fmt::format("there is text around the armour, after its end, {}", kNothingAround));
       }
@@ -125,11 +94,10 @@ Error ArmorReader::bad_line(std::string_view problem) const {
 std::unique_ptr<Source> armor_of(Input& input) {
   if (text_of(input.peek(kFormatName.size())) == kFormatName) return nullptr;
   if (input.at_end()) throw input.bad_input("expected an encrypted age file, found an empty one");
-  if (opens_like_converted_file(input)) throw input.bad_input(kConvertedToText);
-  if (sniff_text(input)) refuse_text_before_armor(input);
-  const std::optional<Kind> kind = kind_of(input);
-  if (kind != Kind::kEncrypted) throw input.bad_input(expected_but_found("an encrypted age file", kind));
-  return std::make_unique<ArmorReader>(input);
+  const FileType type = recognise(input);
+  if (type == FileType::kAgeArmor) return std::make_unique<ArmorReader>(input);
+  if (type == FileType::kAgeBinary) throw input.bad_input(kConvertedToText);
+  throw input.bad_input(expected_but_found("an encrypted age file", kind_of(type)));
 }
 
 }  // namespace ctrugpu::age

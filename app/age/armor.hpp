@@ -12,7 +12,7 @@ class ArmorWriter final : public PemWriter {
   explicit ArmorWriter(Sink& sink) : PemWriter(sink) { begin_block("AGE ENCRYPTED FILE"); }
 };
 
-// Allows CRLF, white space around the block, a byte-order mark and UTF-16, and nothing else.
+// Beyond the exact form, it allows only CRLF, white space around the block and the encodings of Utf8Text.
 class ArmorReader final : public Source {
  public:
   // Reads the opening line.
@@ -21,17 +21,13 @@ class ArmorReader final : public Source {
   [[nodiscard]] const std::string& name() const override { return input_.name(); }
 
  private:
-  // Up to `count` characters, left unread.
-  std::string_view peek(size_t count);
-  void skip(size_t count);
   void skip_white_space();
   std::string_view take_line();
   void decode_more();
   [[nodiscard]] Error bad_line(std::string_view problem) const;
 
   Input& input_;
-  TextEncoding encoding_;
-  std::string narrowed_;  // of UTF-16
+  Utf8Text text_;
   std::vector<u8> decoded_;
   Bytes unread_;  // within decoded_
   u64 line_number_ = 0;
@@ -39,7 +35,7 @@ class ArmorReader final : public Source {
   bool ended_ = false;
 };
 
-// Null if the input is an encrypted file with no armour. If it is no encrypted file, throws what it is.
+// Returns null for an encrypted file without armour. Throws if the input is not an encrypted file.
 std::unique_ptr<Source> armor_of(Input& input);
 
 }  // namespace ctrugpu::age

@@ -11,7 +11,7 @@ namespace ctrugpu::age {
 void read_key_lines(Input& input, std::string_view what,
                     const std::function<void(std::string_view line, const LineReader&)>& take) {
   if (kind_of(input) == Kind::kEncrypted) throw input.bad_input(expected_but_found(what, Kind::kEncrypted));
-  if (!input.at_end() && !sniff_text(input))
+  if (!input.at_end() && !is_text(input))
     throw input.bad_input(expected_but_found(what, std::nullopt, "binary data or control characters"));
   LineReader lines(input);
   bool found = false;

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "app/os/input.hpp"
+#include "app/text/file_type.hpp"
 
 namespace ctrugpu::age {
 
@@ -16,12 +16,14 @@ inline constexpr std::string_view kConvertedToText =
 
 enum class Kind : u8 { kRecipient, kIdentity, kEncrypted };
 
-// By the first characters alone, so also for damaged keys and for other plugins'.
-std::optional<Kind> kind_of(std::string_view line);
-// By the first line that is no comment, unless that is a key above a PEM block. Leaves the input unread.
-std::optional<Kind> kind_of(Input& input);
-// Whether an encrypted file's first words come after a byte-order mark, or in UTF-16.
-bool opens_like_converted_file(Input& input);
+// None unless the type is one of age's.
+std::optional<Kind> kind_of(FileType type);
+inline std::optional<Kind> kind_of(std::string_view line) {
+  return kind_of(recognise_line(line));
+}
+inline std::optional<Kind> kind_of(Input& input) {
+  return kind_of(recognise(input));
+}
 
 // "an age recipient, which is for 'ctrugpu encrypt'".
 std::string_view kind_and_use(Kind kind);

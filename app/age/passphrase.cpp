@@ -8,14 +8,6 @@
 #include "app/text/lines.hpp"
 
 namespace ctrugpu::age {
-namespace {
-
-WipedBytes saved(const std::string& path) {
-  Input input(path);
-  return read_passphrase(input);
-}
-
-}  // namespace
 
 // Branches on the class of each character, as LineReader does, and never on which one it is.
 WipedBytes read_passphrase(Input& input) {
@@ -37,6 +29,17 @@ WipedBytes read_passphrase(Input& input) {
   return passphrase;
 }
 
+// OpenSSL takes every byte before the first line feed, so a key that it wrote may need a CR or a space that
+// read_passphrase() leaves out.
+void Passphrase::read_file() {
+  if (!file_ || !known_.empty()) return;
+  Input input(*file_);
+  const std::string_view start = text_of(input.peek(Input::kMostLookAhead));
+  untrimmed_ = joined({bytes_of(start.substr(0, start.find('\n')))});
+  known_ = read_passphrase(input);
+  if (untrimmed_.size() == known_.size()) untrimmed_.clear();
+}
+
 WipedBytes Passphrase::typed(const std::string& prompt, const std::string& need) const {
   const std::optional<Buffer> line = ask_in_secret(prompt);
   if (line) return joined({line->bytes()});
@@ -44,8 +47,8 @@ WipedBytes Passphrase::typed(const std::string& prompt, const std::string& need)
 }
 
 Bytes Passphrase::choose() {
-  if (file_ && known_.empty()) known_ = saved(*file_);
-  if (file_) return known_;
+  read_file();
+  if (!known_.empty()) return known_;
   if (!chosen_.empty()) return chosen_;
   const std::string need = "a new passphrase is needed";
   WipedBytes first = typed("New passphrase: ", need);
@@ -57,8 +60,10 @@ Bytes Passphrase::choose() {
 }
 
 void Passphrase::try_on(const std::string& name, const std::function<bool(Bytes)>& opens) {
-  if (file_ && known_.empty()) known_ = saved(*file_);
+  if (!why_forbidden_.empty()) throw Error(ErrorKind::kUsage, name + ": " + why_forbidden_);
+  read_file();
   if (!known_.empty() && opens(known_)) return;
+  if (!untrimmed_.empty() && opens(untrimmed_)) return;
   if (!file_) {
     WipedBytes attempt = typed(fmt::format("Passphrase for {}: ", name), name + ": it needs a passphrase");
     if (opens(attempt)) return known_.swap(attempt);

@@ -20,19 +20,24 @@ class Passphrase {
 
   [[nodiscard]] bool is_from_file() const { return file_.has_value(); }
   [[nodiscard]] bool was_needed() const { return !known_.empty(); }
-  // For a new file. The terminal is asked twice.
+  // For a new file: the passphrase that is known, or else one that is typed twice.
   Bytes choose();
+  // From now on try_on() throws a usage Error with this reason.
+  void forbid(std::string reason) { why_forbidden_ = std::move(reason); }
   // Calls `opens` until it gives true: with the passphrase that is known, and then with one that is typed.
   // Otherwise throws a wrong key. `name` is what is being opened.
   void try_on(const std::string& name, const std::function<bool(Bytes)>& opens);
 
  private:
+  void read_file();
   [[nodiscard]] WipedBytes typed(const std::string& prompt, const std::string& need) const;
 
   std::optional<std::string> file_;
   std::string flag_;
   WipedBytes known_;
+  WipedBytes untrimmed_;  // the file's first line, if that differs from known_
   WipedBytes chosen_;
+  std::string why_forbidden_;
 };
 
 // One line of text, without the white space around it.

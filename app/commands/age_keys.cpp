@@ -85,11 +85,12 @@ void generate_age_identities(const KemFlags& flags) {
   const EngineFlags& engine = flags.engine;
   const std::string backend = lower_case(engine.backend);
   refuse_given({{"--seeds", flags.job.inputs.has_value()},
+                {"--input-format", flags.input_format.has_value()},
                 {"--format", flags.format.has_value()},
                 {"--compact", flags.compact},
                 {"--backend", backend != "auto" && backend != "cpu"}});
   const unsigned threads = engine.settings().threads != 0 ? engine.settings().threads : usable_cores();
-  const u64 count = count_within("--count", flags.job.count.value_or(1), files::kMostRecords);
+  const u64 count = count_within("--count", flags.job.count.value_or(1), files::kMaxRecords);
   const age::Suite& suite = age::suite_of(find_scheme(flags.scheme.value_or(std::string(kDefaultScheme))));
   OutputSet outputs({{*flags.job.outputs}, {flags.job.secrets, true}}, flags.with_passphrase_file({}),
                     flags.force);

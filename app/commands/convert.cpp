@@ -20,22 +20,26 @@ void run_convert(const ConvertOptions& options) {
 
 Command convert_command() {
   const auto options = std::make_shared<ConvertOptions>();
-  return {
-      "convert",
-      "Write keys or ciphertexts in another format, select some, or join files",
-      {
-          {"input", "FILE", &options->inputs, "The files to read, in order; - is standard input", true},
-          {"-o,--output", "FILE", &options->output, "The file to write; - is standard output", true},
-          options->format_flag(
-              "ctru (default), pem, hex or raw; for ML-KEM keys also pkix, pkix-seed, pkix-expanded or der"),
-          options->input_scheme_flag(),
-          options->kind_flag(),
-          {"--records", "LIST", &options->records, "Only these, counted from 1, such as 1-100,205,300-"},
-          options->compact_flag("Secret keys are 64-byte seeds: in the output, and in hex or raw input"),
-          options->passphrase_file_flag("The passphrase of protected inputs; the output has none"),
-          options->force_flag(),
-      },
-      [options] { run_convert(*options); }};
+  std::vector<Flag> flags = {
+      {"input", "FILE", &options->inputs, "The files to read, in order; - is standard input", true},
+      {"-o,--output", "FILE", &options->output, "The file to write; - is standard output", true},
+      options->format_flag(
+          "ctru (default), pem, hex or raw; for ML-KEM keys also pkix, pkix-seed, pkix-expanded or der"),
+      options->input_format_flag("the inputs; hex-seed or raw-seed for bare seeds"),
+      options->input_scheme_flag(),
+      options->kind_flag(),
+      {"--records", "LIST", &options->records, "Only these, counted from 1, such as 1-100,205,300-"},
+      options->compact_flag("Store each secret key as its seed"),
+      options->passphrase_flag("Keep secret keys under a new passphrase, typed at the terminal"),
+      options->passphrase_file_flag(
+          "The passphrase of protected inputs, and of the secret keys that are written"),
+      {"--no-passphrase", "", &options->no_passphrase,
+       "Write secret keys in the clear, even if they were under a passphrase"},
+      options->force_flag(),
+  };
+  options->engine.declare(flags);
+  return {"convert", "Write keys or ciphertexts in another format, select some, or join files", flags,
+          [options] { run_convert(*options); }};
 }
 
 }  // namespace ctrugpu::app

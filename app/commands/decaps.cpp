@@ -12,6 +12,7 @@ Command decaps_command() {
       {"--ciphertext", "FILE", &job.inputs, "The ciphertexts", true},
       {"--shared-secret", "FILE", &job.secrets, "Where to write the 32-byte secrets; - is standard output",
        true},
+      options->input_format_flag("the ciphertexts"),
       options->input_scheme_flag(),
       options->compact_flag(),
       options->format_flag("hex writes the secrets as lines; any other format writes them raw"),

@@ -11,10 +11,11 @@ Command encaps_command() {
        true},
       {"--ciphertext", "FILE", &job.outputs, "Where to write the ciphertexts; - is standard output", true},
       {"--shared-secret", "FILE", &job.secrets, "Where to write the 32-byte secrets", true},
+      options->input_format_flag("the public keys"),
       options->input_scheme_flag(),
       {"--count", "N", &job.count, "Encapsulations to make (default: one for each key)"},
       {"--seeds", "FILE", &job.inputs,
-       "For tests only: 32 raw bytes an encapsulation, in place of randomness"},
+       "For tests only: a raw or hex seed for each encapsulation, in place of randomness"},
       options->format_flag("ctru (default), pem, hex or raw; the secrets are raw unless it is hex"),
       options->force_flag(),
   };

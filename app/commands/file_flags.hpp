@@ -9,20 +9,24 @@
 
 namespace ctrugpu::app {
 
-// Each Flag refers to this object.
+// Each Flag that it returns stores its value in this object.
 struct FileFlags {
   std::optional<std::string> scheme;
   std::optional<std::string> kind;
+  std::optional<std::string> input_format;
   std::optional<std::string> format;
-  bool compact = false;
+  bool compact = false;  // of what keygen and convert write, and of what the other commands read
   bool force = false;
   bool passphrase = false;
+  bool no_passphrase = false;
   std::optional<std::string> passphrase_file;
+  EngineFlags engine;
 
   Flag input_scheme_flag();
   Flag kind_flag();
+  Flag input_format_flag(std::string_view of_what);
   Flag format_flag(std::string help);
-  Flag compact_flag(std::string help = "Hex or raw secret keys are 64-byte seeds");
+  Flag compact_flag(std::string help = "Hex or raw secret keys are seeds");
   Flag force_flag();
   Flag passphrase_flag(std::string help);
   Flag passphrase_file_flag(
@@ -30,16 +34,15 @@ struct FileFlags {
 
   // Whether either flag was given.
   [[nodiscard]] bool has_passphrase() const { return passphrase || passphrase_file; }
-  // For the list of what a command reads.
+  // Adds the passphrase file, if any, to the paths that a command reads.
   [[nodiscard]] std::vector<std::string> with_passphrase_file(std::vector<std::string> paths) const;
   [[nodiscard]] files::Expected expected() const;
   [[nodiscard]] files::Format output_format() const;
 };
 
-// Those of keygen, encaps and decaps, whose paths go straight into `job`.
+// The flags of keygen, encaps and decaps. Their paths are stored directly in `job`.
 struct KemFlags : FileFlags {
   files::KemJob job;
-  EngineFlags engine;
 
   void run(Operation operation) const;
 };
@@ -47,7 +50,7 @@ struct KemFlags : FileFlags {
 // Reports to a progress line of its own.
 ProgressReport show_progress(std::string_view command);
 
-// What pubkey and convert do: `kind` is that of the output, if it is not the inputs'.
+// Runs pubkey or convert. The output holds records of `kind`, or without it the same kind as the inputs.
 void rewrite_files(std::string_view command, const std::vector<std::string>& from,
                    std::vector<files::Range> ranges, const std::string& to, const FileFlags& flags,
                    std::optional<files::Kind> kind);

@@ -17,9 +17,11 @@ struct InspectOptions : FileFlags {
   bool json = false;
 };
 
-nlohmann::ordered_json describe_records(Input& input, const files::Expected& expected) {
-  const files::Summary summary =
-      files::summarise(*files::open_records(input, expected), show_progress("inspect"));
+nlohmann::ordered_json describe_records(Input& input, const files::Expected& expected,
+                                        const EngineFlags& engine) {
+  const auto reader = files::open_records(input, expected);
+  Dispatcher dispatcher(*reader->description().scheme, engine.backend, engine.settings());
+  const files::Summary summary = files::summarise(*reader, dispatcher, show_progress("inspect"));
   const files::Description& description = summary.description;
   nlohmann::ordered_json facts = {{"format", name_of(description.format)},
                                   {"kind", name_of(description.kind)},
@@ -54,9 +56,9 @@ void run_inspect(const InspectOptions& options) {
   expected.passphrase = &passphrase;
   if (options.has_passphrase()) file = age::unprotected(std::move(file), passphrase);
   Input& input = *file;
-  const std::optional<age::Kind> kind = age::kind_of(input);
+  const std::optional<age::Kind> kind = expected.format ? std::nullopt : age::kind_of(input);
   const nlohmann::ordered_json facts =
-      kind ? describe_age_file(input, *kind, options) : describe_records(input, expected);
+      kind ? describe_age_file(input, *kind, options) : describe_records(input, expected, options.engine);
   print_checked(options.json ? facts.dump(2) + "\n" : as_lines(facts));
 }
 
@@ -64,19 +66,19 @@ void run_inspect(const InspectOptions& options) {
 
 Command inspect_command() {
   const auto options = std::make_shared<InspectOptions>();
-  return {
-      "inspect",
-      "Check a file and say what it holds, without showing a secret",
-      {
-          {"input", "FILE", &options->input, "The file; - is standard input", true},
-          options->input_scheme_flag(),
-          options->compact_flag(),
-          options->kind_flag(),
-          options->passphrase_flag("Look inside a protected file, whose passphrase is typed at the terminal"),
-          options->passphrase_file_flag("Look inside a protected file, with the passphrase in this file"),
-          {"--json", "", &options->json, "Print JSON"},
-      },
-      [options] { run_inspect(*options); }};
+  std::vector<Flag> flags = {
+      {"input", "FILE", &options->input, "The file; - is standard input", true},
+      options->input_format_flag("the file"),
+      options->input_scheme_flag(),
+      options->compact_flag(),
+      options->kind_flag(),
+      options->passphrase_flag("Look inside a protected file, whose passphrase is typed at the terminal"),
+      options->passphrase_file_flag("Look inside a protected file, with the passphrase in this file"),
+      {"--json", "", &options->json, "Print JSON"},
+  };
+  options->engine.declare(flags);
+  return {"inspect", "Check a file and say what it holds, without showing a secret", flags,
+          [options] { run_inspect(*options); }};
 }
 
 }  // namespace ctrugpu::app

@@ -14,19 +14,19 @@ struct PubkeyOptions : FileFlags {
 Command pubkey_command() {
   const auto options = std::make_shared<PubkeyOptions>();
   options->kind = name_of(files::Kind::kSecretKey);
-  return {"pubkey",
-          "Get the public keys from secret keys",
-          {
-              {"--secret-key", "FILE", &options->secret_key, "The secret keys; - is standard input", true},
-              {"--public-key", "FILE", &options->public_key,
-               "Where to write the public keys; - is standard output", true},
-              options->input_scheme_flag(),
-              options->compact_flag(),
-              options->format_flag("ctru (default), pem, hex or raw; for ML-KEM also pkix or der"),
-              options->passphrase_file_flag(),
-              options->force_flag(),
-          },
-          [options] {
+  std::vector<Flag> flags = {
+      {"--secret-key", "FILE", &options->secret_key, "The secret keys; - is standard input", true},
+      {"--public-key", "FILE", &options->public_key, "Where to write the public keys; - is standard output",
+       true},
+      options->input_format_flag("the secret keys"),
+      options->input_scheme_flag(),
+      options->compact_flag(),
+      options->format_flag("ctru (default), pem, hex or raw; for ML-KEM also pkix or der"),
+      options->passphrase_file_flag(),
+      options->force_flag(),
+  };
+  options->engine.declare(flags);
+  return {"pubkey", "Get the public keys from secret keys", flags, [options] {
             rewrite_files("pubkey", {options->secret_key}, {files::Range{}}, options->public_key, *options,
                           files::Kind::kPublicKey);
           }};

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "app/records/asn1_value.hpp"
-#include "base/constant_time.hpp"
 
 namespace ctrugpu::files {
 namespace {
@@ -212,20 +211,6 @@ std::optional<PkixObject> parse_certificate(Bytes der) {
   return object;
 }
 
-// The forms of RSA, DSA and elliptic curves from before PKCS #8, only so as to name them.
-std::optional<PkixObject> parse_traditional_key(Bytes der) {
-  const u8* next = der.data();
-  const std::unique_ptr<EVP_PKEY, void (*)(EVP_PKEY*)> key(
-      d2i_AutoPrivateKey(nullptr, &next, std::ssize(der)), EVP_PKEY_free);
-  ERR_clear_error();
-  const char* name = key ? EVP_PKEY_get0_type_name(key.get()) : nullptr;
-  if (name == nullptr || std::string_view(name).starts_with("ML-KEM")) return std::nullopt;
-  PkixObject object;
-  object.type = PkixObject::Type::kPrivateKey;
-  object.algorithm = name;
-  return object;
-}
-
 const Algorithm* algorithm_of(const Scheme& scheme) {
   const auto* found = std::ranges::find(kAlgorithms, scheme.name, &Algorithm::name);
   return found == kAlgorithms.end() ? nullptr : found;
@@ -247,22 +232,6 @@ bool has_object_identifier(const Scheme& scheme) {
   return algorithm_of(scheme) != nullptr;
 }
 
-bool opens_like_der(Bytes start) {
-  constexpr u8 kSequence = V_ASN1_SEQUENCE | V_ASN1_CONSTRUCTED;
-  if (start.size() < 8) return false;
-  const auto is = [&](size_t at, u32 value, u32 ignored = 0) {
-    return ~mask_if_nonzero((start[at] ^ value) & ~ignored);
-  };
-  // A version; or an algorithm; or the long signed part of a certificate.
-  const auto content_at = [&](size_t at) {
-    return (is(at, V_ASN1_INTEGER) & is(at + 1, 1)) |
-           (is(at, kSequence) & (is(at + 2, V_ASN1_OBJECT) | is(at + 1, 0x80, 3)));
-  };
-  const u32 after_length =
-      (is(1, 0, 0x7f) & content_at(2)) | (is(1, 0x81) & content_at(3)) | (is(1, 0x82) & content_at(4));
-  return declassify(is(0, kSequence) & after_length) != 0;  // a file's format is public
-}
-
 std::optional<size_t> sequence_size(Bytes start) {
   const u8* content = start.data();
   long length = 0;  // NOLINT(google-runtime-int): libcrypto's type
@@ -279,7 +248,7 @@ std::optional<PkixObject> parse_der(Bytes der) {
   if (auto object = parse_private_key(der)) return object;
   if (auto object = parse_public_key(der, PkixObject::Type::kPublicKey)) return object;
   if (auto object = parse_certificate(der)) return object;
-  if (!Value<X509_SIG, X509_SIG_it>(der)) return parse_traditional_key(der);
+  if (!Value<X509_SIG, X509_SIG_it>(der)) return std::nullopt;
   PkixObject encrypted;
   encrypted.type = PkixObject::Type::kEncryptedKey;
   return encrypted;

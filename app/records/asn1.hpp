@@ -26,8 +26,6 @@ struct PkixObject {
 
 bool has_object_identifier(const Scheme& scheme);
 
-// Whether the bytes open as these objects do. Random ones do once in a million, and reveal nothing else.
-bool opens_like_der(Bytes start);
 // The size of the SEQUENCE that the bytes open with, if they hold all of it.
 std::optional<size_t> sequence_size(Bytes start);
 

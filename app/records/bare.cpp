@@ -12,14 +12,16 @@
 namespace ctrugpu::files {
 namespace {
 
-// Dump tools wrap straight across records. A longer line that does so is a record of another size.
-constexpr size_t kWidestDump = 256;
+// Dump tools and editors wrap hex at this many digits or fewer. A longer line must be one whole record.
+constexpr size_t kMaxWrapWidth = 256;
+// Lines of one width can differ by this many digits, after a leading 0x or a fold between separators.
+constexpr size_t kWrapTolerance = 2;
 
 std::string_view advice_on_compact(const Description& description, u64 bytes_found) {
-  if (description.compact) return "; --compact is only for keys that are 64-byte seeds";
+  if (description.compact) return "; --compact, raw-seed and hex-seed are only for keys that are seeds";
   const bool fits =
       description.kind == Kind::kSecretKey && bytes_found % description.scheme->key_seed_bytes == 0;
-  return fits ? "; for secret keys that are 64-byte seeds, add --compact" : "";
+  return fits ? kSeedAdvice : "";
 }
 
 class RawReader final : public RecordReader {
@@ -78,6 +80,7 @@ class HexReader final : public RecordReader {
     next_line();
     if (unused_.empty())
       throw input.bad_input("expected at least one record, found only blank lines or comments");
+    wrap_width_ = line_width_;
     description_ = describe();
     digits_ = Buffer(2 * description_.record_bytes());
   }
@@ -93,20 +96,34 @@ class HexReader final : public RecordReader {
     }
   }
 
+  // Rows that were cut short must not be joined into a record. So a record may continue on the next line only
+  // if the whole file is wrapped at one width, which its first line sets.
   void gather_digits(u64 record) {
     const u64 first_line = lines_.line_number();
     const size_t first_width = line_width_;
     const auto wrong_size = [&](size_t found) {
-      return input_.bad_input(
-          fmt::format("line {}: record {}: expected {} hex digits for a {} {}, found {}{}", first_line,
-                      record + 1, digits_.size(), description_.scheme->name, description_.noun(), found,
-                      advice_on_compact(description_, first_width / 2)));
+      return input_.bad_input(fmt::format(
+          "line {}: record {}: expected {} hex digits for a {} {}, found {}{}{}", first_line, record + 1,
+          digits_.size(), description_.scheme->name, description_.noun(), found,
+          first_width > kMaxWrapWidth && found < digits_.size()
+              ? fmt::format("; the line is cut short, or wrapped at over {} digits", kMaxWrapWidth)
+              : "",
+          advice_on_compact(description_, first_width / 2)));
     };
     for (size_t filled = 0; filled < digits_.size();) {
       if (at_end()) throw wrong_size(filled);
       const size_t size = std::min(unused_.size(), digits_.size() - filled);
-      if (size < unused_.size() && line_width_ > kWidestDump)
+      if (size < unused_.size() && line_width_ > kMaxWrapWidth)
         throw wrong_size(filled == 0 ? first_width : filled);
+      const bool continues = filled + size < digits_.size();
+      if (continues && line_width_ > kMaxWrapWidth) throw wrong_size(filled + size);
+      if (line_width_ > wrap_width_ + kWrapTolerance ||
+          (continues && line_width_ + kWrapTolerance < wrap_width_)) {
+        throw lines_.bad_line(
+            fmt::format("record {}: expected {} hex digits in a line, as in the first, found {}; a line is "
+                        "cut short or wrapped unevenly",
+                        record + 1, wrap_width_, line_width_));
+      }
       std::memcpy(digits_.data() + filled, unused_.data(), size);
       filled += size;
       unused_.remove_prefix(size);
@@ -126,7 +143,7 @@ class HexReader final : public RecordReader {
   }
 
   std::string_view without_separators(std::string_view line) {
-    if (cleaned_.size() == 0) cleaned_ = Buffer(LineReader::kLongestLine);
+    if (cleaned_.size() == 0) cleaned_ = Buffer(LineReader::kMaxLineLength);
     if (line.size() > 1 && (line[1] | ' ') == 'x' && line[0] == '0') line.remove_prefix(2);
     size_t length = 0;
     for (const char c : line) {
@@ -134,7 +151,9 @@ class HexReader final : public RecordReader {
     }
     const std::string_view digits = text_of(cleaned_.bytes().first(length));
     if (!all_hex(digits))
-      throw lines_.bad_line("expected hex digits, a PEM block or DER in base64, found other text");
+      throw lines_.bad_line(
+          "expected hex digits, DER in base64, or -----BEGIN with plain hyphens and spaces, found other "
+          "text");
     return digits;
   }
 
@@ -142,7 +161,8 @@ class HexReader final : public RecordReader {
   Buffer cleaned_;
   Buffer digits_;            // of one record
   std::string_view unused_;  // digits of the current line
-  size_t line_width_ = 0;
+  size_t line_width_ = 0;    // in digits
+  size_t wrap_width_ = 0;
 };
 
 class RawWriter final : public RecordWriter {

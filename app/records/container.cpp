@@ -71,13 +71,6 @@ FileHeader header_for(const Description& description) {
   return header;
 }
 
-// The data may be a raw secret key, and only the verdict on its format is public.
-bool nearly_at(Bytes data, size_t offset, Bytes pattern, u32 most_altered) {
-  u32 altered = 0;
-  for (size_t i = 0; i < pattern.size(); i++) altered += mask_if_nonzero(data[offset + i] ^ pattern[i]) & 1;
-  return declassify(mask_if_negative(static_cast<i32>(most_altered - altered))) == 0;
-}
-
 std::string container_label(const Description& description) {
   std::string label = std::string(kContainerLabelStart) + description.noun();
   for (char& c : label) c = static_cast<char>(std::toupper(c));
@@ -343,25 +336,6 @@ class ContainerWriter final : public RecordWriter {
 };
 
 }  // namespace
-
-bool resembles_container(Input& input) {
-  using namespace std::string_view_literals;
-  constexpr size_t kSearched = 24;
-  const Bytes start = input.peek(kSearched);
-  const Bytes signature = kSignature;
-  if (start.size() < kSearched)
-    return nearly_at(start, 0, signature.first(std::min(start.size(), signature.size())), 0);
-  // Random records pass one of these tests once in 10^12.
-  if (nearly_at(start, 0, signature, 2)) return true;
-  // What conversion to UTF-8, to other line endings or to UTF-16 leaves of it.
-  for (const auto remains :
-       {"CTRU\r\n\x1a"sv, "CTRU\n\x1a\x01"sv, "CTRU\r\r\n"sv, "C\0T\0R\0U\0\r\0\n\0\x1a"sv}) {
-    for (size_t offset = 0; offset + remains.size() <= start.size(); offset++) {
-      if (nearly_at(start, offset, bytes_of(remains), 0)) return true;
-    }
-  }
-  return false;
-}
 
 std::unique_ptr<RecordReader> read_container(Input& input) {
   return std::make_unique<ContainerReader>(input, nullptr);

@@ -8,10 +8,6 @@ namespace ctrugpu::files {
 
 inline constexpr std::string_view kContainerLabelStart = "CTRUGPU ";
 
-// Also true of a damaged or truncated signature, which must not pass for raw records. Leaves the input
-// unread.
-bool resembles_container(Input& input);
-
 std::unique_ptr<RecordReader> read_container(Input& input);
 // `pem` stands at the start of a block.
 std::unique_ptr<RecordReader> read_pem_container(std::unique_ptr<PemReader> pem);

@@ -5,7 +5,6 @@
 #include <future>
 
 #include "app/age/protected.hpp"
-#include "app/records/bare.hpp"
 #include "app/records/keys.hpp"
 #include "app/records/pairing.hpp"
 #include "app/records/selection.hpp"
@@ -18,7 +17,7 @@ namespace {
 
 // Of all columns together. Smaller blocks leave a GPU idle between calls; kPipelineSlots of these are the
 // job's memory.
-constexpr size_t kMostBlockBytes = size_t{32} << 20;
+constexpr size_t kMaxBlockBytes = size_t{32} << 20;
 constexpr size_t kRecordsPerCpuThread = 1024;
 
 // What each column of a Batch holds, by operation.
@@ -107,6 +106,8 @@ class KemRun {
     if (kinds_.keys == Kind::kSecretKey) {
       keys_.input = age::unprotected(std::move(keys_.input), passphrase_);
       expected.passphrase = &passphrase_;
+    } else {
+      expected.format = job_.input_format;
     }
     keys_.reader = open_records(*keys_.input, expected);
     scheme_ = keys_.reader->description().scheme;
@@ -134,10 +135,9 @@ class KemRun {
   void open_inputs() {
     if (!job_.inputs) return;
     inputs_.input = std::make_unique<Input>(*job_.inputs);
-    // Seeds may be any bytes, so nothing is made of their content.
-    inputs_.reader = kinds_.inputs == Kind::kCiphertext
-                         ? open_records(*inputs_.input, {kinds_.inputs, job_.scheme, scheme_})
-                         : read_raw(*inputs_.input, {Format::kRaw, kinds_.inputs, scheme_});
+    Expected expected = {kinds_.inputs, job_.scheme, scheme_};
+    if (job_.operation != Operation::kEncaps) expected.format = job_.input_format;
+    inputs_.reader = open_records(*inputs_.input, expected);
     const SchemeEntry* found = inputs_.reader->description().scheme;
     if (found == scheme_) return;
     throw inputs_.input->bad_input(fmt::format("expected the scheme {}, as in {}, found {}", scheme_->name,
@@ -146,7 +146,7 @@ class KemRun {
 
   // The engine would not reveal seeds that it derived itself.
   [[nodiscard]] bool writes_seeds() const {
-    return secrets_.description.compact || secrets_.description.format == Format::kPkix;
+    return secrets_.description.compact || keeps_seeds(secrets_.description.format);
   }
 
   [[nodiscard]] size_t bytes_of(std::optional<Kind> kind) const {
@@ -182,7 +182,7 @@ class KemRun {
          {&slot.secrets, bytes_of(kinds_.secrets)}}};
     size_t bytes_each = 0;
     for (const auto& [block, bytes] : columns) bytes_each += bytes;
-    const size_t capacity = kMostBlockBytes / bytes_each / kFrameRecords * kFrameRecords;
+    const size_t capacity = kMaxBlockBytes / bytes_each / kFrameRecords * kFrameRecords;
 
     const Dispatcher* with_gpu = dispatcher_with_gpu();
     if (with_gpu == nullptr) {
@@ -212,7 +212,7 @@ class KemRun {
       throw invalid_key(slot.first + error.index(), keys_.reader->description(), *keys_.input);
     }
     if (outputs_.description.naming != KeyNaming::kNone) name_keys(pairing, slot, dispatcher);
-    if (secrets_.description.format == Format::kPkix && !secrets_.description.compact)
+    if (keeps_seeds(secrets_.description.format) && !secrets_.description.compact)
       slot.secrets.keep_seeds(slot.inputs);
     for (const OutputFile* file : {&outputs_, &secrets_}) {
       if (file->writer) file->writer->prepare(slot.*file->column);

@@ -17,6 +17,8 @@ struct KemJob {
 
   const SchemeEntry* scheme = nullptr;  // may be null if the inputs describe themselves
   std::optional<u64> count;
+  std::optional<Format>
+      input_format;  // of the seeds for keygen, the keys for encaps, the ciphertexts for decaps
   Format format = Format::kCtru;
   bool compact = false;  // of the secret keys that are written, and of bare ones that are read
   bool force = false;

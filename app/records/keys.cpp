@@ -48,28 +48,34 @@ void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& di
   if (!valid || check_key_pairs(dispatcher, {.count = 1, .secret_keys = key, .statuses = {&status, 1, 1}}))
     return;
   throw file.bad_input(
-      "expected 64-byte seeds, as --compact says, found an expanded key, from which no seed can be "
+      "expected seeds, as --compact or --input-format says, found an expanded key, from which no seed can be "
       "recovered");
 }
 
 // So many seeds can be as long as a whole number of keys.
 std::string_view advice_if_seeds(const Description& description) {
-  return may_hide_damage(description) && !is_pkix(description.format)
-             ? "; if the file holds 64-byte seeds, add --compact"
-             : "";
+  return may_hide_damage(description) && !is_pkix(description.format) ? kSeedAdvice : "";
 }
 
-void check_validity(const Block& keys, const Description& description, const Source& file) {
+// For work that stays on the CPU with any back end. With a GPU, --threads counts the threads that feed it.
+size_t cpu_threads(Dispatcher& dispatcher) {
+  return dispatcher.gpu() != nullptr ? usable_cores() : dispatcher.first().settings().threads;
+}
+
+void check_validity(const Block& keys, const Description& description, const Source& file, size_t threads) {
   const portable::KeyTools& tools = *description.scheme->key_tools;
   const auto is_valid =
       description.kind == Kind::kPublicKey ? tools.public_key_is_valid : tools.secret_key_is_valid;
-  in_parallel(keys.frames(), [&](size_t frame) {
-    size_t index = frame * kFrameRecords;
-    const size_t end = index + keys.frame_count(frame);
-    while (index < end && is_valid(keys.record(index).data())) index++;
-    wipe_stack();
-    if (index < end) throw invalid_key(keys.first + index, description, file);
-  });
+  in_parallel(
+      keys.frames(),
+      [&](size_t frame) {
+        size_t index = frame * kFrameRecords;
+        const size_t end = index + keys.frame_count(frame);
+        while (index < end && is_valid(keys.record(index).data())) index++;
+        wipe_stack();
+        if (index < end) throw invalid_key(keys.first + index, description, file);
+      },
+      threads);
 }
 
 }  // namespace
@@ -105,7 +111,7 @@ std::optional<Block> check_keys(Block& keys, const Description& description, con
   const bool seeded =
       !keys.seeds.empty() && std::ranges::all_of(keys.seeds, &std::optional<KeygenSeed>::has_value);
   if (!may_hide_damage(description) || seeded || keys.count == 0) {
-    check_validity(keys, description, file);
+    check_validity(keys, description, file, cpu_threads(dispatcher));
     return std::nullopt;
   }
   Block public_keys = keys.alike(description.scheme->public_key_bytes);
@@ -132,12 +138,16 @@ Error invalid_key(u64 index, const Description& description, const Source& file)
 Block public_keys_of(const Block& valid_secret_keys, const Description& description, Dispatcher& dispatcher) {
   if (description.compact) return key_pairs_of(valid_secret_keys, dispatcher).public_keys;
   Block public_keys = valid_secret_keys.alike(description.scheme->public_key_bytes);
-  in_parallel(public_keys.frames(), [&](size_t frame) {
-    for (size_t i = frame * kFrameRecords; i < frame * kFrameRecords + public_keys.frame_count(frame); i++)
-      description.scheme->key_tools->public_key_of(valid_secret_keys.record(i).data(),
-                                                   public_keys.record(i).data());
-    wipe_stack();
-  });
+  in_parallel(
+      public_keys.frames(),
+      [&](size_t frame) {
+        for (size_t i = frame * kFrameRecords; i < frame * kFrameRecords + public_keys.frame_count(frame);
+             i++)
+          description.scheme->key_tools->public_key_of(valid_secret_keys.record(i).data(),
+                                                       public_keys.record(i).data());
+        wipe_stack();
+      },
+      cpu_threads(dispatcher));
   return public_keys;
 }
 

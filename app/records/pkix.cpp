@@ -154,10 +154,11 @@ class PkixWriter final : public RecordWriter {
     const Bytes record = block.record(index);
     if (description_.kind == Kind::kPublicKey) return public_key_der(scheme, record);
     if (description_.compact) return private_key_der(scheme, record, {});
-    if (block.seeds.empty() || description_.format != Format::kPkix)
-      return private_key_der(scheme, {}, record);
+    if (block.seeds.empty() || !keeps_seeds(description_.format)) return private_key_der(scheme, {}, record);
     const std::optional<KeygenSeed>& seed = block.seeds[index];
-    return private_key_der(scheme, seed ? Bytes(*seed) : Bytes(), record);
+    if (!seed) return private_key_der(scheme, {}, record);
+    // PEM gets the combined form that OpenSSL writes. DER gets the seed alone, which more libraries load.
+    return private_key_der(scheme, *seed, description_.format == Format::kDer ? Bytes() : record);
   }
 
   Sink& sink_;
@@ -166,13 +167,6 @@ class PkixWriter final : public RecordWriter {
 };
 
 }  // namespace
-
-bool is_der(Input& input) {
-  const Bytes start = input.peek(Input::kMostLookAhead);
-  const std::optional<size_t> size = opens_like_der(start) ? sequence_size(start) : std::nullopt;
-  return size && (*size == start.size() || opens_like_der(start.subspan(*size))) &&
-         parse_der(start.first(*size));
-}
 
 void require_pkix_form(const Description& description) {
   const std::string_view format = name_of(description.format);

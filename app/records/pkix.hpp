@@ -6,10 +6,6 @@
 
 namespace ctrugpu::files {
 
-// Whether the input opens with a whole key or certificate in DER, and ends there or goes on with another.
-// Leaves it unread.
-bool is_der(Input& input);
-
 // Throws a usage Error unless such records have a standard form.
 void require_pkix_form(const Description& description);
 

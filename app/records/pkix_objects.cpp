@@ -11,16 +11,16 @@ namespace ctrugpu::files {
 namespace {
 
 // Room for a certificate with the longest standard signature, SLH-DSA's 49,856 bytes.
-constexpr size_t kLongestDer = Input::kMostLookAhead;
-constexpr size_t kMostStrangers = 1000;
+constexpr size_t kMaxDerBytes = Input::kMostLookAhead;
+constexpr size_t kMaxStrangers = 1000;
 // For all the encrypted keys of a file. It takes some seconds.
-constexpr double kMostWork = 20e6;
+constexpr double kMaxWork = 20e6;
 constexpr std::string_view kWanted = "an ML-KEM key or certificate";
 
 }  // namespace
 
 PkixObjects::PkixObjects(Input& input, std::unique_ptr<PemReader> pem, age::Passphrase* passphrase)
-    : input_(input), pem_(std::move(pem)), passphrase_(passphrase), der_(kLongestDer + 1) {}
+    : input_(input), pem_(std::move(pem)), passphrase_(passphrase), der_(kMaxDerBytes + 1) {}
 
 Error PkixObjects::fault(std::string_view place, std::string_view expected, std::string_view found) const {
   return input_.bad_input(fmt::format("{}: expected {}, found {}", place, expected, found));
@@ -45,7 +45,7 @@ std::optional<PlacedObject> PkixObjects::next() {
       throw fault(object->place, fmt::format("an {} key", object->algorithm),
                   "a damaged one, with " + object->flaw);
     }
-    if (!is_certificate || strangers_.size() == kMostStrangers) throw other_algorithm(*object);
+    if (!is_certificate || strangers_.size() == kMaxStrangers) throw other_algorithm(*object);
     const u64 subject = object->subject;
     strangers_.emplace(subject, std::move(*object));
   }
@@ -69,7 +69,8 @@ PlacedObject PkixObjects::read_block() {
   const auto* label = std::ranges::find(kPkixLabels, pem_->label());
   if (label == kPkixLabels.end()) throw fault(place, kWanted, "a block labelled " + pem_->label());
   const size_t size = pem_->read(der_.bytes());
-  if (size > kLongestDer) throw fault(place, fmt::format("at most {} bytes in a block", kLongestDer), "more");
+  if (size > kMaxDerBytes)
+    throw fault(place, fmt::format("at most {} bytes in a block", kMaxDerBytes), "more");
   return parsed(der_.bytes().first(size), place, *label);
 }
 
@@ -77,7 +78,7 @@ std::optional<PlacedObject> PkixObjects::read_from_stream() {
   std::optional<size_t> size = sequence_size(unparsed_);
   if (!size) {
     if (!unparsed_.empty()) std::memmove(der_.data(), unparsed_.data(), unparsed_.size());
-    const MutableBytes room = der_.bytes().first(kLongestDer).subspan(unparsed_.size());
+    const MutableBytes room = der_.bytes().first(kMaxDerBytes).subspan(unparsed_.size());
     unparsed_ = der_.bytes().first(unparsed_.size() + (pem_ ? pem_->read(room) : input_.read(room)));
     size = sequence_size(unparsed_);
   }
@@ -87,7 +88,7 @@ std::optional<PlacedObject> PkixObjects::read_from_stream() {
     return std::nullopt;
   const std::string place = fmt::format("byte {}{}", offset_ + 1, pem_ ? " of the decoded base64" : "");
   if (!size) {
-    throw fault(place, fmt::format("{} of at most {} bytes", kWanted, kLongestDer),
+    throw fault(place, fmt::format("{} of at most {} bytes", kWanted, kMaxDerBytes),
                 "DER that is truncated or damaged");
   }
   const Bytes der = unparsed_.first(*size);
@@ -117,9 +118,9 @@ PkixObject PkixObjects::decrypted(Bytes der, std::string_view place) {
   };
   const std::optional<double> work = work_to_decrypt(der);
   if (!work) throw unsupported();
-  if (work_ += *work; work_ > kMostWork) {
+  if (work_ += *work; work_ > kMaxWork) {
     throw fault(place,
-                fmt::format("at most {:.0f} iterations for a file's encrypted keys together", kMostWork),
+                fmt::format("at most {:.0f} iterations for a file's encrypted keys together", kMaxWork),
                 fmt::format("{:.0f}", work_));
   }
   DecryptedKey result;

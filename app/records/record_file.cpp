@@ -9,69 +9,86 @@
 #include "app/records/bare.hpp"
 #include "app/records/container.hpp"
 #include "app/records/pkix.hpp"
+#include "app/text/file_type.hpp"
 
 namespace ctrugpu::files {
 namespace {
 
-std::optional<Description> bare_description(Format format, const Expected& expected) {
-  const SchemeEntry* scheme = expected.scheme != nullptr ? expected.scheme : expected.scheme_if_bare;
-  if (scheme == nullptr || !expected.kind) return std::nullopt;
-  return Description{format, *expected.kind, scheme, KeyNaming::kNone, expected.compact_if_bare};
-}
-
+// Hex and raw records do not say what they are, so the caller must.
 Description describe_bare(const Input& input, Format format, const Expected& expected) {
-  if (const std::optional<Description> description = bare_description(format, expected)) return *description;
-  const bool may_be_compact = expected.kind.value_or(Kind::kSecretKey) == Kind::kSecretKey &&
-                              !expected.compact_if_bare && format == Format::kRaw &&
-                              input.size().value_or(0) % sizeof(KeygenSeed) == 0;
-  throw Error(
-      ErrorKind::kUsage,
-      fmt::format("{}: is not a ctru, PEM or DER file, so it does not say what it holds; if that is {} "
-                  "records, add {}{}",
-                  input.name(), name_of(format),
-                  expected.kind                ? "--scheme"
-                  : expected.scheme != nullptr ? "--kind"
-                                               : "--scheme and --kind",
-                  may_be_compact ? ", and --compact for secret keys that are 64-byte seeds" : ""));
+  const SchemeEntry* scheme = expected.scheme != nullptr ? expected.scheme : expected.scheme_if_bare;
+  if (scheme != nullptr && expected.kind)
+    return {format, *expected.kind, scheme, KeyNaming::kNone, expected.compact_if_bare};
+  const bool may_be_compact =
+      expected.kind.value_or(Kind::kSecretKey) == Kind::kSecretKey && !expected.compact_if_bare;
+  throw Error(ErrorKind::kUsage, fmt::format("{}: is not a ctru file or an ML-KEM key in PEM or DER, so it "
+                                             "does not say what it holds; if that is {} records, add {}{}",
+                                             input.name(), name_of(format),
+                                             expected.kind       ? "--scheme"
+                                             : scheme != nullptr ? "--kind"
+                                                                 : "--scheme and --kind",
+                                             may_be_compact ? kSeedAdvice : ""));
 }
 
-// What only begins like DER is raw if it can be, and otherwise is reported as damaged DER.
-bool is_taken_for_der(Input& input, const Expected& expected) {
-  if (!opens_like_der(input.peek(Input::kMostLookAhead))) return false;
-  if (is_der(input)) return true;
-  const std::optional<Description> raw = bare_description(Format::kRaw, expected);
-  if (!raw) return true;
-  const size_t seen = input.peek(Input::kMostLookAhead).size();
-  return input.size().value_or(seen < Input::kMostLookAhead ? seen : 0) % raw->record_bytes() != 0;
+FileType type_of(Input& input, std::optional<Format> stated) {
+  if (stated == Format::kCtru) return FileType::kContainer;
+  if (stated == Format::kDer) return FileType::kDer;
+  if (stated == Format::kHex) return FileType::kOtherText;
+  if (stated == Format::kRaw) return FileType::kOtherBinary;
+  return recognise(input);
 }
 
-std::unique_ptr<RecordReader> open_text(Input& input, const Expected& expected) {
-  const bool has_boundaries = resembles_pem(input);
-  if (!has_boundaries && !resembles_unmarked_der(input))
-    return read_hex(input, [&] { return describe_bare(input, Format::kHex, expected); });
-  auto pem = std::make_unique<PemReader>(input);
-  if (!has_boundaries) {
-    pem->take_all_as_one_block();
-  } else if (!pem->next_block()) {
-    throw input.bad_input("expected -----BEGIN at the start of a line, found it within one");
-  }
-  if (pem->label().starts_with(kContainerLabelStart)) return read_pem_container(std::move(pem));
-  return read_pkix(input, std::move(pem), expected);
-}
-
-std::unique_ptr<RecordReader> open_by_content(Input& input, const Expected& expected) {
+std::unique_ptr<RecordReader> open_reader(Input& input, const Expected& expected) {
   if (input.at_end()) throw input.bad_input("expected at least one record, found an empty file");
-  // One seed in a thousand would pass for a short text.
-  const bool holds_text = (expected.compact_if_bare ? sniff_long_text(input) : sniff_text(input)).has_value();
-  if (const std::optional<age::Kind> age = age::kind_of(input)) {
-    throw input.bad_input(fmt::format("expected KEM records, found {}", age::kind_and_use(*age)));
+  switch (const FileType type = type_of(input, expected.format)) {
+    case FileType::kContainer:
+      return read_container(input);
+    case FileType::kDer:
+      return read_pkix(input, nullptr, expected);
+    case FileType::kPem: {
+      auto pem = std::make_unique<PemReader>(input);
+      if (!pem->next_block()) throw input.bad_input("expected a PEM block, found none");
+      if (pem->label().starts_with(kContainerLabelStart)) return read_pem_container(std::move(pem));
+      return read_pkix(input, std::move(pem), expected);
+    }
+    case FileType::kBase64: {
+      auto base64 = std::make_unique<PemReader>(input);
+      base64->take_all_as_one_block();
+      return read_pkix(input, std::move(base64), expected);
+    }
+    case FileType::kOtherText:
+      return read_hex(input, [&] { return describe_bare(input, Format::kHex, expected); });
+    case FileType::kOtherBinary:
+      return read_raw(input, describe_bare(input, Format::kRaw, expected));
+    default:
+      throw input.bad_input(
+          fmt::format("expected KEM records, found {}", age::kind_and_use(age::kind_of(type).value())));
   }
-  if (resembles_container(input)) return read_container(input);
-  if (holds_text) return open_text(input, expected);
-  if (is_taken_for_der(input, expected)) return read_pkix(input, nullptr, expected);
-  // Text with colour codes, or with a C string's zero.
-  if (holds_pem_boundary(input)) return open_text(input, expected);
-  return read_raw(input, describe_bare(input, Format::kRaw, expected));
+}
+
+bool holds_private_der(Source& source) {
+  const Buffer buffer(Input::kMostLookAhead);
+  Bytes rest = buffer.bytes().first(source.read(buffer.bytes()));
+  while (const std::optional<size_t> size = sequence_size(rest)) {
+    const std::optional<PkixObject> object = parse_der(rest.first(*size));
+    if (object &&
+        (object->type == PkixObject::Type::kPrivateKey || object->type == PkixObject::Type::kEncryptedKey))
+      return true;
+    rest = rest.subspan(*size);
+  }
+  return false;
+}
+
+bool holds_secret_line(Input& input) {
+  Input start(input.name(), input.peek(Input::kMostLookAhead));
+  LineReader lines(start);
+  while (const std::optional<std::string_view> line = lines.next()) {
+    const FileType type = recognise_line(*line);
+    if (type == FileType::kAgeIdentities) return true;
+    if (type == FileType::kPem && (line->ends_with("PRIVATE KEY-----") || line->ends_with("SECRET KEY-----")))
+      return true;
+  }
+  return false;
 }
 
 Format format_of(Kind kind, Format asked) {
@@ -89,8 +106,8 @@ void RecordReader::read_for_later_check(Block& block, size_t capacity) {
   block.reset(description_.record_bytes(), capacity, records_read_);
   fill(block, capacity);
   records_read_ += block.count;
-  if (records_read_ > kMostRecords) {
-    throw input_.bad_input(fmt::format("expected at most {} records, found more", kMostRecords));
+  if (records_read_ > kMaxRecords) {
+    throw input_.bad_input(fmt::format("expected at most {} records, found more", kMaxRecords));
   }
 }
 
@@ -102,8 +119,12 @@ std::optional<u64> RecordReader::estimated_total() const {
 }
 
 std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expected) {
-  auto reader = open_by_content(input, expected);
+  auto reader = open_reader(input, expected);
   const Description& found = reader->description();
+  if (expected.format && found.format != *expected.format) {
+    throw input.bad_input(
+        fmt::format("expected the format {}, found {}", name_of(*expected.format), name_of(found.format)));
+  }
   if (expected.kind && found.kind != *expected.kind) {
     throw input.bad_input(
         fmt::format("expected {}s, found {}s", noun_of(*expected.kind), noun_of(found.kind)));
@@ -113,6 +134,19 @@ std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expecte
         fmt::format("expected the scheme {}, found {}", expected.scheme->name, found.scheme->name));
   }
   return reader;
+}
+
+bool holds_secret_key(Input& input) try {
+  const FileType type = recognise(input);
+  if (type == FileType::kContainer) return read_container(input)->description().kind == Kind::kSecretKey;
+  if (type == FileType::kDer) return holds_private_der(input);
+  if (type != FileType::kBase64) return is_text(input) && holds_secret_line(input);
+  PemReader base64(input);
+  base64.take_all_as_one_block();
+  return holds_private_der(base64);
+} catch (const Error& error) {
+  if (error.kind() != ErrorKind::kBadInput) throw;
+  return false;
 }
 
 Description describe_output(Format format, Kind kind, const SchemeEntry& scheme, KeyNaming naming,

@@ -62,11 +62,16 @@ struct Expected {
   const SchemeEntry* scheme = nullptr;
   const SchemeEntry* scheme_if_bare = nullptr;  // stands in for `scheme`, and binds no other file
   bool compact_if_bare = false;
-  age::Passphrase* passphrase = nullptr;  // for encrypted PKCS #8, which is otherwise refused
+  age::Passphrase* passphrase = nullptr;        // for encrypted PKCS #8, which is otherwise refused
+  std::optional<Format> format = std::nullopt;  // if absent, it is recognised from the content
 };
 
-// Recognises the format by the content. The input must outlive the reader.
+// The input must outlive the reader.
 std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expected);
+
+// Whether the file says that it holds a secret key, of any algorithm, or an age identity. Hex, raw and
+// encrypted age files do not say what they hold. Reads from the input.
+bool holds_secret_key(Input& input);
 
 // How records of that kind are written under --format and --compact. Throws a usage Error if they cannot be.
 Description describe_output(Format format, Kind kind, const SchemeEntry& scheme, KeyNaming naming,

@@ -11,7 +11,7 @@
 
 namespace ctrugpu::files {
 
-inline constexpr u64 kMostRecords = 1'000'000'000'000;
+inline constexpr u64 kMaxRecords = 1'000'000'000'000;
 // Records are checksummed and fingerprinted in frames of this many. A file's last frame may be shorter.
 inline constexpr size_t kFrameRecords = 256;
 
@@ -33,6 +33,10 @@ std::string_view name_of(Format format);
 Kind parse_kind(std::string_view name);
 Format parse_format(std::string_view name);
 
+// Ends a message about hex or raw secret keys that may really be compact ones.
+inline constexpr std::string_view kSeedAdvice =
+    "; if the file holds seeds, add --compact, or for convert --input-format raw-seed or hex-seed";
+
 // For messages: "public key", and "3 public keys".
 std::string noun_of(Kind kind);
 std::string counted(u64 count, Kind kind);
@@ -48,6 +52,10 @@ constexpr bool is_text(Format format) {
 }
 constexpr bool is_pkix(Format format) {
   return format >= Format::kPkix;
+}
+// Whether the format stores a secret key's seed where that is known, and otherwise the expanded key.
+constexpr bool keeps_seeds(Format format) {
+  return format == Format::kPkix || format == Format::kDer;
 }
 
 using Fingerprint = std::array<u8, 16>;

@@ -48,16 +48,15 @@ std::optional<Block> checked_and_converted(Excerpt& excerpt, const Description& 
   if (to.compact == from.compact) return std::nullopt;
   if (to.compact) return seeds_of(excerpt);
   Block keys = expanded(block, dispatcher);
-  if (to.format == Format::kPkix) keys.keep_seeds(block);
+  if (keeps_seeds(to.format)) keys.keep_seeds(block);
   return keys;
 }
 
 }  // namespace
 
-Summary summarise(RecordReader& reader, const ProgressReport& progress) {
+Summary summarise(RecordReader& reader, Dispatcher& dispatcher, const ProgressReport& progress) {
   const Description& description = reader.description();
   Summary summary = {description, 0, std::nullopt};
-  Dispatcher dispatcher(*description.scheme, "auto");
   std::array<Block, kPipelineSlots> blocks;
   std::array<std::optional<u64>, kPipelineSlots> totals;
   portable::Sponge all_frames(kShake128);
@@ -84,7 +83,8 @@ Summary summarise(RecordReader& reader, const ProgressReport& progress) {
   return summary;
 }
 
-void rewrite(Selection& records, Sink& sink, const Description& to, const ProgressReport& progress) {
+void rewrite(Selection& records, Sink& sink, const Description& to, Dispatcher& dispatcher,
+             const ProgressReport& progress) {
   struct Slot {
     Excerpt excerpt;
     std::optional<u64> total;
@@ -92,7 +92,6 @@ void rewrite(Selection& records, Sink& sink, const Description& to, const Progre
   };
   const auto writer = write_records(sink, to);
   const Fingerprint only_key = records.description().only_key;
-  Dispatcher dispatcher(*to.scheme, "auto");
   Reframer reframer;
   std::array<Slot, kPipelineSlots> slots;
   size_t capacity = kFrameRecords;

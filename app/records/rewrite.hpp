@@ -3,6 +3,7 @@
 
 #include "app/os/pipeline.hpp"
 #include "app/records/selection.hpp"
+#include "engine/dispatcher.hpp"
 
 namespace ctrugpu::files {
 
@@ -13,9 +14,10 @@ struct Summary {
   std::optional<Fingerprint> fingerprint;
 };
 
-Summary summarise(RecordReader& reader, const ProgressReport& progress);
+Summary summarise(RecordReader& reader, Dispatcher& dispatcher, const ProgressReport& progress);
 
 // Writes the records as `to` describes them, whose kind is their own, or public keys for secret keys.
-void rewrite(Selection& records, Sink& sink, const Description& to, const ProgressReport& progress);
+void rewrite(Selection& records, Sink& sink, const Description& to, Dispatcher& dispatcher,
+             const ProgressReport& progress);
 
 }  // namespace ctrugpu::files

@@ -11,7 +11,7 @@ namespace {
 std::optional<u64> record_number(std::string_view text) {
   u64 number = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ptr != text.data() + text.size() || number == 0 || number > kMostRecords) return std::nullopt;
+  if (parsed.ptr != text.data() + text.size() || number == 0 || number > kMaxRecords) return std::nullopt;
   return number;
 }
 
@@ -118,7 +118,7 @@ bool Selection::can_reopen(size_t index) const {
 std::optional<u64> Selection::count_in(size_t index) const {
   if (!can_reopen(index)) return std::nullopt;
   const std::shared_ptr<RecordFile> file = open(index);
-  file->reader->skip(kMostRecords / kFrameRecords);
+  file->reader->skip(kMaxRecords / kFrameRecords);
   for (Block block; !file->reader->at_end();) file->reader->read(block, kFrameRecords);
   return file->reader->records_read();
 }

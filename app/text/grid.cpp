@@ -9,7 +9,7 @@
 namespace ctrugpu {
 namespace {
 
-constexpr size_t kNarrowestColumn = 6;
+constexpr size_t kMinColumnWidth = 6;
 
 // As fmt pads it: an East Asian character takes two.
 size_t columns_of(const std::string& text) {
@@ -60,7 +60,7 @@ std::string Grid::text() const {
   const size_t gap = line_width(sizes, 2) <= kTerminalColumns ? 2 : 1;
   while (line_width(sizes, gap) > kTerminalColumns) {
     size_t& widest = *std::ranges::max_element(std::span(sizes).first(left_columns_));
-    if (widest <= kNarrowestColumn) break;
+    if (widest <= kMinColumnWidth) break;
     widest--;
   }
   const auto line = [&](const std::vector<std::string>& cells) {

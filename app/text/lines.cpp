@@ -33,7 +33,7 @@ std::string_view trimmed(std::string_view line) {
 
 }  // namespace
 
-LineReader::LineReader(Input& input) : input_(input), text_(input), line_(kLongestLine) {}
+LineReader::LineReader(Input& input) : input_(input), text_(input), line_(kMaxLineLength) {}
 
 std::optional<std::string_view> LineReader::next() {
   while (last_ending_ != 0) {
@@ -43,6 +43,8 @@ std::optional<std::string_view> LineReader::next() {
     if (last_ending_ == '\r' && ending == '\n' && length_ == 0) line_number_--;  // the rest of a CRLF
     last_ending_ = ending;
     const std::string_view line = trimmed(text_of(line_.bytes().first(length_)));
+    if (line.size() > 1 && line[1] == '\0')
+      throw bad_line("expected UTF-8, or UTF-16 with a byte-order mark, found a zero byte; save it as UTF-8");
     if (!line.empty()) return line;
   }
   return std::nullopt;
@@ -53,19 +55,19 @@ Error LineReader::bad_line(std::string_view problem) const {
 }
 
 char LineReader::take_line() {
-  for (std::string_view arrived; !(arrived = text_.available()).empty();) {
+  for (std::string_view arrived; !(arrived = text_of(text_->available())).empty();) {
     std::string_view text = arrived.substr(0, arrived.find('\n'));
     text = text.substr(0, text.find('\r'));
     append(bytes_of(text));
-    text_.skip(std::min(text.size() + 1, arrived.size()));
+    text_->skip(std::min(text.size() + 1, arrived.size()));
     if (text.size() < arrived.size()) return arrived[text.size()];
   }
   return 0;
 }
 
 void LineReader::append(Bytes text) {
-  if (text.size() > kLongestLine - length_) {
-    throw bad_line(fmt::format("expected at most {} characters in a line, found more", kLongestLine));
+  if (text.size() > kMaxLineLength - length_) {
+    throw bad_line(fmt::format("expected at most {} characters in a line, found more", kMaxLineLength));
   }
   std::ranges::copy(text, line_.data() + length_);
   length_ += text.size();

@@ -10,7 +10,7 @@ namespace ctrugpu {
 // Branches on whether a character is white space or beyond ASCII, which no digit of a secret is.
 class LineReader {
  public:
-  static constexpr size_t kLongestLine = size_t{64} << 10;
+  static constexpr size_t kMaxLineLength = size_t{64} << 10;
 
   explicit LineReader(Input& input);
 
@@ -40,7 +40,7 @@ class LineReader {
 // Gathers lines in wiped memory, and writes them in large pieces.
 class LineWriter {
  public:
-  explicit LineWriter(Sink& sink) : sink_(sink), buffer_(LineReader::kLongestLine + 1) {}
+  explicit LineWriter(Sink& sink) : sink_(sink), buffer_(LineReader::kMaxLineLength + 1) {}
 
   // Room for a line's characters, to be filled before the next call. The line feed is added.
   u8* add_line(size_t length);

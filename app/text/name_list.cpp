@@ -18,8 +18,8 @@ std::vector<std::string> read_name_list(Input& input) {
                       "'\\n' '\\0'",
                       names.size() + 1, PATH_MAX - 1));
     }
-    if (names.size() == kMostListedNames)
-      throw input.bad_input(fmt::format("expected at most {} names, found more", kMostListedNames));
+    if (names.size() == kMaxListedNames)
+      throw input.bad_input(fmt::format("expected at most {} names, found more", kMaxListedNames));
     names.emplace_back(text.substr(0, size));
     input.skip(size + 1);
   }

@@ -11,9 +11,10 @@ namespace ctrugpu {
 namespace {
 
 constexpr std::string_view kDashes = "-----";
-constexpr std::string_view kBegin = "-----BEGIN ";
 constexpr std::string_view kEnd = "-----END ";
-constexpr size_t kLongestLabel = 40;
+constexpr std::string_view kBoundaryForm =
+    "-----BEGIN LABEL----- on a line of its own, with plain hyphens and spaces";
+constexpr size_t kMaxLabelLength = 64;
 constexpr size_t kGroupDigits = 4;
 
 std::string boundary(std::string_view start, std::string_view label) {
@@ -21,28 +22,16 @@ std::string boundary(std::string_view start, std::string_view label) {
 }
 
 std::optional<std::string_view> label_in(std::string_view begin_line) {
-  std::string_view label = begin_line.substr(kBegin.size());
-  if (!label.ends_with(kDashes)) return std::nullopt;
+  std::string_view label = begin_line.substr(kPemBegin.size());
+  if (!begin_line.starts_with(kPemBegin) || !label.ends_with(kDashes)) return std::nullopt;
   label.remove_suffix(kDashes.size());
-  const auto is_plain = [](char c) { return c == ' ' || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9'); };
-  if (label.empty() || label.size() > kLongestLabel || !std::ranges::all_of(label, is_plain))
+  const auto is_printable = [](char c) { return c >= ' ' && c <= '~'; };
+  if (label.empty() || label.size() > kMaxLabelLength || !std::ranges::all_of(label, is_printable))
     return std::nullopt;
   return label;
 }
 
-bool has_any(std::string_view line, std::initializer_list<std::string_view> pieces) {
-  return std::ranges::any_of(pieces, [&](auto piece) { return line.find(piece) != std::string_view::npos; });
-}
-
-// Editors turn hyphens into dashes and spaces into no-break ones, and mail programs quote lines.
-bool resembles_boundary(std::string_view line) {
-  if (!has_any(line, {"--", "\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2015", "\u2212"}))
-    return false;
-  return has_any(line, {kBegin}) ||
-         (has_any(line, {"BEGIN", "END"}) && has_any(line, {"KEY", "CERTIFICATE", "CIPHERTEXT"}));
-}
-
-// The longest stretch of base64 digits. They may be a secret, so only its ends steer a branch.
+// The longest run of base64 digits. They may be a secret, so this branches only on where runs end.
 std::string_view longest_digits(std::string_view line) {
   std::string_view longest;
   size_t start = 0;
@@ -56,81 +45,35 @@ std::string_view longest_digits(std::string_view line) {
   return longest;
 }
 
-// Finds the body of a block that has lost both its boundary lines, or a key in hex.
-class StrayKeyFinder {
- public:
-  bool finds_one_at(std::string_view line) {
-    constexpr size_t kLongerThanWords = 40;
-    constexpr size_t kLongerThanMailSignatures = 800;
-    const std::string_view digits = longest_digits(line);
-    if (digits.size() < kLongerThanWords || digits.starts_with("age1")) {
-      in_a_row_ = 0;
-      return false;
-    }
-    // The first two digits of a DER SEQUENCE of 80 bytes or more.
-    if (in_a_row_ == 0 && digits[0] == 'M' && digits[1] >= 'F' && digits[1] <= 'I') return true;
-    in_a_row_ += digits.size();
-    return in_a_row_ >= kLongerThanMailSignatures;
-  }
-
- private:
-  size_t in_a_row_ = 0;
-};
-
 }  // namespace
 
-bool resembles_pem(Input& input) {
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
-  LineReader lines(start);
-  while (const std::optional<std::string_view> line = lines.next()) {
-    if (!line->starts_with('#') && resembles_boundary(*line)) return true;
-  }
-  return false;
-}
-
-bool holds_pem_boundary(Input& input) {
-  u64 wanted = 0;  // the last 8 bytes, in both
-  u64 window = 0;
-  for (const char c : kBegin) wanted = wanted << 8 | static_cast<u8>(c);
-  u32 found = 0;
-  for (const u8 byte : input.peek(Input::kMostLookAhead)) {
-    window = window << 8 | byte;
-    const u64 difference = window ^ wanted;
-    found |= ~mask_if_nonzero(static_cast<u32>(difference | difference >> 32));
-  }
-  return declassify(found) != 0;  // a file's format is public
-}
-
-bool resembles_unmarked_der(Input& input) {
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
-  LineReader lines(start);
-  std::optional<std::string_view> line = lines.next();
-  while (line && line->starts_with('#')) line = lines.next();
-  return line && line->starts_with('M') && line->size() - longest_digits(*line).size() <= 2;
-}
-
 PemReader::PemReader(Input& input)
-    : lines_(input), digits_(LineReader::kLongestLine + kGroupDigits), decoded_(LineReader::kLongestLine) {}
+    : lines_(input),
+      digits_(LineReader::kMaxLineLength + kGroupDigits),
+      decoded_(LineReader::kMaxLineLength) {}
 
 bool PemReader::next_block() {
-  StrayKeyFinder strays;
+  constexpr size_t kMaxWordLength = 39;
+  constexpr size_t kMaxMailSignatureDigits = 799;
+  size_t stray_digits = 0;  // in consecutive lines
   while (const std::optional<std::string_view> line = lines_.next()) {
-    if (!line->starts_with(kBegin)) {
-      // Passing over any of these would drop a key, and pair the later ones with the wrong records.
+    if (line->find(kPemBegin) == std::string_view::npos) {
+      // Skipping a key that has lost its BEGIN line would pair the later keys with the wrong records.
       if (line->starts_with(kEnd))
         throw lines_.bad_line("expected a BEGIN line before this END line, found none");
-      if (resembles_boundary(*line)) {
-        throw lines_.bad_line(
-            "damaged: expected -----BEGIN LABEL----- on a line of its own, with plain hyphens and spaces; an "
-            "editor or a mail program may have changed this one");
-      }
-      if (strays.finds_one_at(*line))
-        throw lines_.bad_line("expected a BEGIN line before these digits, which look like a key, found none");
-      continue;
+      const std::string_view digits = longest_digits(*line);
+      const bool is_data = digits.size() > kMaxWordLength && !digits.starts_with("age1");
+      // In base64, DER of 80 bytes or more starts with MF to MI, and a container with iUNU.
+      const bool starts_key =
+          is_data && stray_digits == 0 &&
+          ((digits[0] == 'M' && digits[1] >= 'F' && digits[1] <= 'I') || digits.starts_with("iUNU"));
+      stray_digits = is_data ? stray_digits + digits.size() : 0;
+      if (!starts_key && stray_digits <= kMaxMailSignatureDigits) continue;
+      throw lines_.bad_line(
+          fmt::format("these digits look like a key; expected {} before them", kBoundaryForm));
     }
     const std::optional<std::string_view> label = label_in(*line);
-    if (!label)
-      throw lines_.bad_line("expected -----BEGIN LABEL----- on a line of its own, found other text");
+    if (!label) throw lines_.bad_line(fmt::format("expected {}, found other text", kBoundaryForm));
     label_ = *label;
     padded_ = false;
     in_block_ = true;
@@ -180,7 +123,7 @@ void PemReader::decode_line() {
 
 void PemWriter::begin_block(std::string_view label) {
   label_ = label;
-  text_.add_line(boundary(kBegin, label_));
+  text_.add_line(boundary(kPemBegin, label_));
 }
 
 void PemWriter::write_parts(std::span<const Bytes> parts) {

@@ -8,14 +8,9 @@
 
 namespace ctrugpu {
 
-// Whether a boundary line, even a damaged one, is in sight in an input of text. Leaves it unread.
-bool resembles_pem(Input& input);
-// The same for any bytes, which may be a raw secret key, but only for an undamaged BEGIN line in ASCII.
-bool holds_pem_boundary(Input& input);
-// Whether it opens with the base64 of a key or certificate, as if its boundary lines had been cut.
-bool resembles_unmarked_der(Input& input);
+inline constexpr std::string_view kPemBegin = "-----BEGIN ";
 
-// Takes base64 at any width. Passes over text around the blocks, unless that looks like the remains of one.
+// Reads base64 of any width. It skips text around the blocks, but refuses what is left of a damaged block.
 class PemReader final : public Source {
  public:
   explicit PemReader(Input& input);
@@ -24,7 +19,7 @@ class PemReader final : public Source {
   bool next_block();
   // For text with no boundary lines. The label stays empty, and any line may end in padding.
   void take_all_as_one_block() { in_block_ = true; }
-  // Upper-case words, so it is safe to show.
+  // It is short and printable, so a message may show it.
   [[nodiscard]] const std::string& label() const { return label_; }
 
   // Reads from the current block, and ends with it.

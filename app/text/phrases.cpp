@@ -39,9 +39,9 @@ double rounded(double value) {
 }
 
 std::string times(double ratio) {
-  constexpr double kLeastInFull = 0.095;
-  constexpr double kMostInFull = 1e9;
-  if (ratio < kLeastInFull || ratio > kMostInFull) return fmt::format("{:.2g}x", ratio);
+  constexpr double kMinInFull = 0.095;
+  constexpr double kMaxInFull = 1e9;
+  if (ratio < kMinInFull || ratio > kMaxInFull) return fmt::format("{:.2g}x", ratio);
   return (ratio < kNextPrefix ? three_digits(ratio) : with_commas(std::llround(ratio))) + "x";
 }
 

@@ -70,8 +70,8 @@ class KeysTest(AgeTest):
         quoted = "".join("> " + line for line in armor.splitlines(True))
         after = armor.count("\n") + 2
         for letter, line in [
-            ("Hi:\n\n" + armor, 3),
-            ("# x\n" + armor, 2),
+            ("Hi:\n\n" + armor, 1),
+            ("# x\n" + armor, 1),
             (quoted, 1),
             (armor + "\nBye", after),
         ]:

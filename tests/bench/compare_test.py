@@ -139,8 +139,8 @@ class Compare(ResultsTest):
     def test_a_label_keeps_its_characters_in_any_encoding(self):
         label = "Z\u00fcrich \u673a\u623f \U0001f680"
         report = parse(self.read("a.json")) | {"label": label}
-        for indent, encoding in itertools.product([None, 1], ["utf-8", "utf-16", "utf-16-be"]):
-            text = json.dumps(report, indent=indent, ensure_ascii=False).encode(encoding)
+        for indent, encoding in itertools.product([None, 1], ["utf-8", "utf-16-le", "utf-16-be"]):
+            text = ("\ufeff" + json.dumps(report, indent=indent, ensure_ascii=False)).encode(encoding)
             self.assertEqual(parse(self.succeeds("compare - --json", input=text))["runs"][0]["name"], label)
 
     def test_whole_numbers_may_have_a_point_and_an_error_has_its_place(self):

@@ -1,8 +1,10 @@
 """The commands over record files, on good files and on files that do not belong together."""
 
+import base64
 import hashlib
 import itertools
 import json
+import os
 import random
 
 from reference import split
@@ -88,6 +90,21 @@ class Seeds(CliTest):
         self.assertEqual(keys, self.succeeds(line, "--backend portable --threads 3 --count 300", input=seeds))
         self.assertEqual(keys[-PUBLIC_KEY_BYTES:], self.succeeds(line, input=seeds[-64:]))
 
+    def test_seeds_in_text_are_hex_or_refused(self):
+        seeds = random.Random(2).randbytes(64)
+        self.succeeds(KEYGEN)
+        for line in (
+            "keygen --seeds - --public-key - --secret-key /dev/null",
+            "encaps --seeds - --public-key pk --ciphertext - --shared-secret /dev/null",
+        ):
+            expected = self.succeeds(line, input=seeds)
+            for text in (seeds.hex().encode(), (seeds.hex(" ").upper() + "\r\n").encode("utf-16")):
+                self.assertEqual(self.succeeds(line, input=text), expected)
+            self.fails(BAD_INPUT, line, input=base64.b64encode(seeds + seeds[:32]), saying="expected hex")
+            self.fails(BAD_INPUT, line, input=self.read("sk"), saying="expected seeds, found secret keys")
+        line = "keygen --format raw --compact --seeds - --public-key /dev/null --secret-key -"
+        self.assertEqual(self.succeeds(line, "--input-format raw", input=b"a" * 128), b"a" * 128)
+
     def test_seeds_must_be_whole_and_as_many_as_the_records(self):
         self.write("seeds", bytes(128))
         self.fails(
@@ -103,6 +120,16 @@ class Seeds(CliTest):
     def test_help_says_they_are_for_tests(self):
         for command in ("keygen", "encaps"):
             self.assertRegex(self.succeeds(command, "--help"), rb"--seeds FILE\s+For tests only")
+
+
+class EngineFlags(CliTest):
+    def test_commands_that_read_keys_take_a_back_end_and_threads(self):
+        self.succeeds(KEYGEN, "--compact --count 3")
+        for line in ("pubkey --secret-key sk --public-key -", "convert sk -o -", "inspect sk"):
+            self.assertEqual(self.succeeds(line, "--backend portable --threads 1"), self.succeeds(line))
+            self.fails(USAGE, line, "--backend abacus", saying="abacus")
+            self.fails(USAGE, line, "--threads 0", saying="--threads")
+            self.fails(UNAVAILABLE, line, "--backend gpu", env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
 
 
 class Mismatches(CliTest):

@@ -26,9 +26,10 @@ class Compact(CliTest):
                 self.succeeds(DECAPS, flags, "--force")
                 self.assertEqual(self.read("received"), self.read("sent"))
                 self.assertEqual(self.succeeds("pubkey --secret-key sk --public-key -", flags), public)
-                self.assertEqual(self.succeeds("convert sk -o - --format raw", flags), seeds)
-                container = self.succeeds("convert sk -o -", flags)
-                self.assertEqual(self.succeeds("convert - -o -", input=container), expanded)
+                stated = form + "-seed" if form in ("hex", "raw") else form
+                convert = f"convert sk -o - --scheme {scheme} --input-format {stated}"
+                self.assertEqual(self.succeeds(convert, "--compact --format raw"), seeds)
+                self.assertEqual(self.succeeds(convert), expanded)
 
     def test_fresh_keys_over_many_blocks(self):
         count = 2600
@@ -75,7 +76,8 @@ class Compact(CliTest):
 
     def test_seeds_that_resemble_text_or_der(self):
         for seed in (b"a\xe9" * 32, "clé".encode("utf-16-le").ljust(64, b"\xe9"), b"0\x3e\2\1\0" + bytes(59)):
-            self.assertEqual(self.succeeds("convert - -o - --compact --format raw", SCHEME, input=seed), seed)
+            facts = json.loads(self.succeeds("inspect - --json --compact", SCHEME, input=seed))
+            self.assertEqual((facts["format"], facts["count"]), ("raw", 1))
 
     def test_a_missing_flag_is_named(self):
         for form, count in itertools.product(("raw", "hex"), (1, 25, 49)):  # 49 seeds are as long as 2 keys
@@ -83,12 +85,17 @@ class Compact(CliTest):
                 KEYGEN, SCHEME, f"--compact --format {form} --seeds -", input=bytes(range(64)) * count
             )
             self.fails(BAD_INPUT, "inspect sk --kind secret-key", SCHEME, saying="add --compact")
+            convert = "convert sk -o out --compact --kind secret-key"
+            self.fails(BAD_INPUT, convert, SCHEME, saying="--input-format raw-seed")
         self.fails(USAGE, "inspect -", input=bytes(range(64)), saying=["--scheme", "--compact"])
 
     def test_expanded_keys_are_never_taken_for_seeds(self):
         for scheme, form in itertools.product(("ctru-768", "ml-kem-768", "ntru-hps-2048-509"), FORMATS):
             self.succeeds(KEYGEN, f"--scheme {scheme} --count 64 --format {form}")
-            self.fails(BAD_INPUT, f"convert sk -o out --compact --scheme {scheme}", saying="--compact")
+            convert = f"convert sk -o out --scheme {scheme}"
+            self.fails(BAD_INPUT, convert, "--compact", saying="no seed can be recovered")
+            if form in ("hex", "raw"):
+                self.fails(BAD_INPUT, convert, f"--input-format {form}-seed", saying="seeds")
         self.fails(USAGE, "convert pk -o out --compact --kind public-key", saying="for secret keys")
 
 

@@ -8,7 +8,7 @@ import re
 
 import reference
 from reference import CIPHERTEXT, EACH_RECORD, FRAME_HEADER_BYTES, HEADER_BYTES, NO_KEY, ONE_KEY, split
-from support import BAD_INPUT, ROOT, CliTest, main
+from support import BAD_INPUT, ROOT, USAGE, CliTest, main
 
 SAMPLES = ROOT / "tests/records/samples"
 SCHEME = "ctru-768"
@@ -73,7 +73,7 @@ class Damage(CliTest):
 
     def test_truncation_names_the_record(self):
         data = self.ciphertexts(300, 1)
-        self.refused(data[:3], "file: truncated: expected a header of 48 bytes, found 3")
+        self.refused(data[:7], "file: truncated: expected a header of 48 bytes, found 7")
         self.refused(data[:HEADER_BYTES], "after the header: truncated")
         self.refused(data[: HEADER_BYTES + FRAME_BYTES], "after record 256: truncated")
         self.refused(data[:-FRAME_HEADER_BYTES], "after record 300: truncated")
@@ -173,7 +173,7 @@ HABITS = {
     "CR": lambda text: text.replace("\n", "\r"),
     "no last line ending": str.rstrip,
 }
-ENCODINGS = [(mark, name) for mark in ("", "\ufeff") for name in ("utf-8", "utf-16-le", "utf-16-be")]
+ENCODINGS = [("", "utf-8"), *(("\ufeff", name) for name in ("utf-8", "utf-16-le", "utf-16-be"))]
 
 
 class TextAsPeopleSaveIt(CliTest):
@@ -198,11 +198,22 @@ class TextAsPeopleSaveIt(CliTest):
     def test_seeded_mixtures_of_habits(self):
         generator = random.Random(3)
         for seed, (text, count) in zip(range(40), itertools.cycle([(self.pem, 1), (self.digits * 30, 30)])):
-            text = rewrapped(text, generator.randrange(1, 400))
-            for habit in HABITS.values():
-                text = habit(text) if generator.random() < 0.4 else text
+            text = rewrapped(text, generator.randrange(1, 257))
+            for name, habit in HABITS.items():
+                text = habit(text) if name != "wrapped" and generator.random() < 0.4 else text
             with self.subTest(seed):
                 self.reads(text, count, generator.choice(ENCODINGS))
+
+    def test_utf16_needs_its_byte_order_mark(self):
+        # Without its line ending, the hex is exactly as long as four raw keys.
+        for text, name in itertools.product((self.pem, self.digits.strip()), ("utf-16-le", "utf-16-be")):
+            self.fails(BAD_INPUT, TO_RAW, input=text.encode(name), saying=["line 1", "byte-order mark"])
+
+    def test_utf16_characters_that_are_split_between_reads_or_broken(self):
+        for padding in ("", " "):
+            self.reads(f"#{padding}" + "\U0001f511" * 2000 + "\n" + self.digits * 12, 12, ENCODINGS[2])
+        data = ("# \ud83d\n" + self.digits + "# \ud83d").encode("utf-16", "surrogatepass")
+        self.assertEqual(self.succeeds(TO_RAW, input=data), self.key)
 
     def test_text_around_a_pem_block(self):
         for encoding in ENCODINGS:
@@ -229,6 +240,69 @@ class TextAsPeopleSaveIt(CliTest):
         self.reads("\n".join(split((self.key * 2).hex(" "), 48)), 2)  # od -An -tx1
         self.reads("\n".join(split(self.key.hex(":"), 45)), 1)  # openssl -text
         self.reads(("\ufeff" + self.digits) * 2, 2)  # two files joined
+        self.reads(rewrapped(("0x" + self.digits) * 2, 64), 2)  # fold
+        self.reads(rewrapped(self.key.hex(":"), 80), 1)
+
+    def test_no_break_spaces_between_digits_do_not_make_hex_raw(self):
+        text = self.key.hex(" ").replace(" ", "\u00a0") + "\r\n"  # as long as four raw keys
+        self.fails(BAD_INPUT, TO_RAW, input=text.encode(), saying="line 1: expected hex digits")
+
+    def test_hex_rows_that_were_cut_short_are_never_joined(self):
+        for flags, rows, line in [
+            ("--kind ciphertext", [1920, 1000, 920], 2),
+            ("--kind ciphertext", [1000, 920, 1920], 1),
+            ("--kind ciphertext", [960, 960], 1),
+            ("--kind ciphertext", [1920, 1720, 200], 2),
+            ("--kind ciphertext", [1920] + [64] * 30, 2),
+            ("--kind ciphertext", [64] * 10 + [32, 32] + [64] * 19, 11),
+            ("--input-format hex-seed", [128, 64, 64], 2),
+            ("--input-format hex-seed", [100, 28, 128], 3),
+            ("--input-format hex-seed", [50, 78], 2),
+        ]:
+            data = "".join(self.digits[:width] + "\n" for width in rows).encode()
+            with self.subTest(rows):
+                saying = [f"line {line}: ", "cut short"]
+                self.fails(BAD_INPUT, f"inspect - --scheme {SCHEME}", flags, input=data, saying=saying)
+
+
+class StatedFormat(CliTest):
+    def test_raw_ciphertexts_may_hold_any_bytes(self):
+        self.succeeds(f"keygen --scheme {SCHEME} --public-key pk --secret-key sk")
+        decaps = "decaps --secret-key sk --ciphertext - --shared-secret -"
+        convert = f"convert - -o - --scheme {SCHEME} --kind ciphertext --input-format raw"
+        starts = [
+            (SAMPLES / name).read_bytes() for name in ("ctru/ciphertext", "pem/ciphertext", "der/public")
+        ]
+        for start in [*starts, b"age-encryption.org/v1\n-> scrypt ", b"a" * CIPHERTEXT_BYTES]:
+            raw = start[:CIPHERTEXT_BYTES].ljust(CIPHERTEXT_BYTES, b"\1")
+            self.fails(BAD_INPUT, decaps, input=raw)
+            container = self.succeeds(convert, input=raw)
+            self.assertEqual(self.succeeds("convert - -o - --format raw", input=container), raw)
+            secret = self.succeeds(decaps, "--input-format raw", input=raw)
+            self.assertEqual(secret, self.succeeds(decaps, input=container))
+
+    def test_a_begin_line_among_random_bytes_is_raw(self):
+        noise = random.Random(5).randbytes(CIPHERTEXT_BYTES)
+        for at in (0, 300):
+            raw = (noise[:at] + b"\n-----BEGIN PUBLIC KEY-----\n" + noise)[:CIPHERTEXT_BYTES]
+            line = f"convert - -o - --format raw --scheme {SCHEME} --kind ciphertext"
+            self.assertEqual(self.succeeds(line, input=raw), raw)
+
+    def test_the_file_must_be_in_the_stated_format(self):
+        forms = ("ctru", "pem", "hex", "raw")
+        for actual, stated in itertools.product(forms, (*forms, "pkix", "der")):
+            line = [f"pubkey {SAMPLE_FLAGS} --format raw --public-key - --input-format {stated} --secret-key"]
+            line.append(SAMPLES / actual / "secret-key")
+            with self.subTest(actual=actual, stated=stated):
+                if actual == stated:
+                    self.assertEqual(self.succeeds(*line), (SAMPLES / "raw/public-key").read_bytes())
+                else:
+                    self.fails(BAD_INPUT, *line)
+        encaps = "encaps --ciphertext ct --shared-secret s --input-format pem --public-key"
+        self.fails(
+            BAD_INPUT, encaps, SAMPLES / "ctru/public-key", saying="expected the format pem, found ctru"
+        )
+        self.fails(USAGE, "inspect - --input-format text", saying="raw-seed")
 
 
 if __name__ == "__main__":

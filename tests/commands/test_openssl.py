@@ -45,6 +45,23 @@ class OpenSsl(CliTest):
                 self.assertEqual(self.openssl("pkey -in sk -pubout"), self.read("pk"))
                 self.require_agreement_both_ways(scheme)
 
+    def test_our_der_keeps_its_seed(self):
+        for scheme in SCHEMES:
+            self.succeeds(f"keygen --force --scheme {scheme} --format der --public-key pk --secret-key sk")
+            seed_only = self.openssl("pkey -in sk -provparam ml-kem.output_formats=seed-only -outform der")
+            self.assertEqual(seed_only, self.read("sk"))
+            self.require_agreement_both_ways(scheme)
+
+    def test_a_passphrase_file_means_what_it_did_to_them(self):
+        self.openssl("genpkey -algorithm ml-kem-512 -out sk")
+        for text in (b"example\r\n", b" example \n", b"\xef\xbb\xbfexample"):
+            self.write("pw", text)
+            self.openssl("pkcs8 -topk8 -in sk -passout file:pw -out encrypted")
+            opened = self.succeeds(
+                "convert encrypted --passphrase-file pw --no-passphrase -o - --format pkix"
+            )
+            self.assertEqual(opened, self.read("sk"))
+
     def test_their_keys(self):
         for scheme, (form, theirs) in itertools.product(SCHEMES, FORMS.items()):
             with self.subTest(scheme=scheme, form=form):
@@ -65,7 +82,9 @@ class OpenSsl(CliTest):
         ):
             with self.subTest(flags):
                 self.openssl(f"pkcs8 -topk8 -in sk -passout file:pw -out encrypted {flags}")
-                opened = self.succeeds("convert encrypted --passphrase-file pw -o - --format pkix")
+                opened = self.succeeds(
+                    "convert encrypted --passphrase-file pw --no-passphrase -o - --format pkix"
+                )
                 self.assertEqual(opened, self.read("sk"))
 
 

@@ -119,26 +119,25 @@ class OtherTools(CliTest):
         for objects in ([CURVE_KEY], [stranger], [key.certificate, stranger, other.certificate]):
             self.refused(objects, "another algorithm, id-ecPublicKey")
         self.refused([key.private, der.private_key(der.ML_DSA_65, bytes(32))], "ML-DSA-65")
-        traditional = der.sequence(
-            b"\2\1\1", der.octets(b"\1" * 32), der.tagged(0xA0, der.ELLIPTIC_CURVE[9:])
-        )
-        self.fails(BAD_INPUT, "inspect -", input=traditional, saying="another algorithm, EC")
-
-    def test_raw_records_that_begin_like_der(self):
-        key = Key(self)
-        for start in (key.info[:22], key.private, key.info, der.sequence(bytes(1084))):
-            records = start.ljust(2 * 1088, b"\7")
-            line = "convert - -o - --format raw --scheme ml-kem-768 --kind ciphertext"
-            self.assertEqual(self.succeeds(line, input=records), records)
+        parameters = pem("X9.42 DH PARAMETERS", der.sequence(bytes(100))) + blocks(key.info)
+        self.fails(BAD_INPUT, "inspect -", input=parameters, saying="a block labelled X9.42 DH PARAMETERS")
 
     def test_der_is_written_for_one_key(self):
         line = "keygen --force --scheme ml-kem-512 --format der --public-key pk --secret-key sk"
         self.succeeds(line, "--seeds -", input=bytes(range(64)))
-        for name, sample in (("pk", "public"), ("sk", "expanded")):
+        for name, sample in (("pk", "public"), ("sk", "seed")):
             self.assertEqual(self.read(name), unpem((SAMPLES / "pkix" / sample).read_bytes()))
-            self.assertEqual(self.read(name), (SAMPLES / "der" / sample).read_bytes())
             self.assertEqual(json.loads(self.succeeds("inspect --json", name))["format"], "der")
         self.fails(USAGE, line, "--count 2", saying="one key")
+
+    def test_der_keeps_the_seed_where_there_is_one(self):
+        seed, expanded = unpem((SAMPLES / "pkix/seed").read_bytes()), (SAMPLES / "der/expanded").read_bytes()
+        compact = self.succeeds("convert - -o - --compact", input=seed)
+        for data in (seed, compact, (SAMPLES / "pkix/combined").read_bytes()):
+            self.assertEqual(self.succeeds("convert - -o - --format der", input=data), seed)
+        self.assertEqual(self.succeeds("convert - -o - --format der", input=expanded), expanded)
+        self.succeeds("keygen --scheme ml-kem-768 --format der --public-key pk --secret-key sk")
+        self.assertEqual(len(self.succeeds("convert sk -o - --compact --format raw")), 64)
 
     def test_a_block_with_damaged_boundaries_is_never_passed_over(self):
         key = Key(self)
@@ -161,6 +160,9 @@ class OtherTools(CliTest):
         whole = blocks(key.info)
         for stray in (b"".join(whole.splitlines(True)[2:-1]), key.public.hex().encode() + b"\n"):
             self.fails(BAD_INPUT, "inspect -", input=whole + stray + whole, saying="look like a key")
+        container = (SAMPLES / "pem/compact-key").read_text()
+        for damage in damages.values():
+            self.fails(BAD_INPUT, "inspect -", input=(damage(container) + container).encode(), saying="line ")
 
     def test_ordinary_text_between_blocks_is_passed_over(self):
         key = Key(self)

@@ -336,7 +336,7 @@ class Streams(OutputTest):
         self.fails(BAD_INPUT, "decaps --secret-key sk --ciphertext cut --shared-secret fifo", saying="cut")
         self.fails(INPUT_OUTPUT, "decaps --secret-key fifo --ciphertext no --shared-secret s", saying="no: ")
         idle = self.start(
-            "keygen --seeds - --public-key /dev/full --secret-key s",
+            "keygen --seeds - --input-format raw --public-key /dev/full --secret-key s",
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )

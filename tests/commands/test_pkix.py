@@ -66,7 +66,7 @@ class StandardPem(CliTest):
             (pem("RSA PRIVATE KEY", seed), "a block labelled RSA PRIVATE KEY"),
             (pem("PRIVATE KEY", expanded[:28] + expanded[31:34] + expanded[31:]), "does not fit"),
             (sample("seed") + pem("PRIVATE KEY", seed[:17] + b"\x02" + seed[18:]), "found an ml-kem-768"),
-            (sample("seed") + sample("seed")[1:], "line 5: damaged"),
+            (sample("seed") + sample("seed")[1:], "line 6: these digits look like a key"),
         ]:
             self.fails(BAD_INPUT, "inspect -", input=data, saying=saying)
         line = "encaps --public-key - --ciphertext ct --shared-secret s --format pkix"

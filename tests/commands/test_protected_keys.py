@@ -41,7 +41,9 @@ class ProtectedKeys(CliTest):
         self.assertEqual(public, self.read("pk"))
 
     def test_the_pinned_sample_is_still_read(self):
-        opened = self.succeeds("convert -o - --passphrase-file pw", SAMPLES / "age/secret-key")
+        opened = self.succeeds(
+            "convert -o - --passphrase-file pw --no-passphrase", SAMPLES / "age/secret-key"
+        )
         self.assertEqual(opened, (SAMPLES / "ctru/secret-key").read_bytes())
 
     def test_every_command_opens_encrypted_pkcs8(self):
@@ -52,7 +54,7 @@ class ProtectedKeys(CliTest):
             for line, expected in [
                 (DECAPS, self.read("sent")),
                 ("pubkey --public-key - --format pkix --secret-key", self.read("pk")),
-                ("convert -o - --format pkix-seed", (SAMPLES / "pkix/seed").read_bytes()),
+                ("convert -o - --no-passphrase --format pkix-seed", (SAMPLES / "pkix/seed").read_bytes()),
             ]:
                 self.assertEqual(self.succeeds(line, key, "--passphrase-file pw"), expected)
                 self.fails(WRONG_KEY, line, key, "--passphrase-file wrong", saying="wrong passphrase")
@@ -63,7 +65,8 @@ class ProtectedKeys(CliTest):
 
     def test_it_is_asked_once_for_many_keys(self):
         self.write("keys", b"".join(key.read_bytes() for key in ENCRYPTED))
-        code, shown, _ = self.converse(command("convert keys -o out --compact --format raw"), "example")
+        line = "convert keys -o out --no-passphrase --compact --format raw"
+        code, shown, _ = self.converse(command(line), "example")
         self.assertEqual((code, shown.count(b"Passphrase"), self.read("out")), (0, 1, bytes(range(64)) * 3))
 
     def test_work_is_capped_for_the_whole_file(self):
@@ -84,34 +87,51 @@ class ProtectedKeys(CliTest):
         ]:
             self.fails(BAD_INPUT, "inspect - --passphrase-file pw", input=data, saying="cipher or derivation")
 
-    def test_convert_warns_if_the_passphrase_opened_nothing(self):
-        line = "convert -o - --passphrase-file pw"
-        self.assertIn(b"is not protected", self.run_cli(line, SAMPLES / "pkix/seed").stderr)
-        self.assertEqual(self.run_cli(line, ENCRYPTED[0]).stderr, b"")
+    def test_a_passphrase_file_is_also_tried_as_openssl_reads_it(self):
+        self.write("crlf", b"example\r\n")
+        line = "pubkey --public-key - --format pkix --passphrase-file"
+        public, key = (SAMPLES / "pkix/public").read_bytes(), SAMPLES / "der/encrypted-with-cr"
+        for each in (key, ENCRYPTED[0]):
+            self.assertEqual(self.succeeds(line, "crlf --secret-key", each), public)
+        self.fails(WRONG_KEY, line, "pw --secret-key", key)
 
     def test_two_commands_in_a_pipe_ask_in_turn(self):
-        pipe = '/bin/sleep 0.2; ctrugpu convert "$0" -o -'
+        pipe = '/bin/sleep 0.2; ctrugpu convert "$0" --no-passphrase -o -'
         words = ["/bin/sh", "-c", f"({pipe}) | ctrugpu encrypt -p -o sealed", ENCRYPTED[0]]
         code, shown, modes = self.converse(words, "example", "another", "another")
         self.assertEqual((code, modes & termios.ECHO, b"another" in shown), (0, termios.ECHO, False))
         self.assertLess(shown.index(b"Passphrase for"), shown.index(b"New passphrase"))
 
-    def test_convert_warns_if_protected_keys_reach_a_file(self):
-        for key in [SAMPLES / "age/secret-key", ENCRYPTED[0]]:
-            result = self.run_cli("convert --passphrase-file pw --format pem --force -o out", key)
-            self.assertEqual(result.returncode, 0)
-            self.assertIn(b"warning: out is not protected", result.stderr)
-        with (self.folder / "redirected").open("wb") as file:
-            result = self.run_cli("convert --passphrase-file pw -o -", ENCRYPTED[0], stdout=file)
-        self.assertIn(b"standard output is not protected", result.stderr)
-        code, shown, _ = self.converse(command("convert -o typed", ENCRYPTED[0]), "example")
-        self.assertEqual((code, b"typed is not protected" in shown), (0, True))
-        for line, key in [
-            ("convert --passphrase-file pw -o /dev/null", ENCRYPTED[0]),
-            ("pubkey --passphrase-file pw --public-key pk --secret-key", ENCRYPTED[0]),
-            ("convert -o clear", SAMPLES / "pkix/seed"),
-        ]:
-            self.assertEqual(self.run_cli(line, key).stderr, b"")
+    def opened(self, data, passphrase=b"example"):
+        self.write("opener", passphrase)
+        return self.succeeds("decrypt --passphrase-file opener", input=data)
+
+    def test_convert_keeps_keys_under_their_passphrase(self):
+        sealed = self.succeeds("convert --passphrase-file pw --format pem -o -", SAMPLES / "age/secret-key")
+        self.assertTrue(sealed.startswith(b"-----BEGIN AGE ENCRYPTED FILE-----\n"))
+        self.assertEqual(self.opened(sealed), (SAMPLES / "pem/secret-key").read_bytes())
+        code, shown, _ = self.converse(
+            command("convert -o out --compact --format raw", ENCRYPTED[0]), "example"
+        )
+        self.assertEqual((code, shown.count(b": ")), (0, 1))
+        self.assertEqual(self.opened(self.read("out")), bytes(range(64)))
+
+    def test_convert_sets_a_new_passphrase(self):
+        line = "convert -p -o out --compact --format raw"
+        self.assertEqual(self.converse(command(line, ENCRYPTED[0]), "example", "another", "another")[0], 0)
+        self.assertEqual(self.opened(self.read("out"), b"another"), bytes(range(64)))
+        self.fails(USAGE, line, "--force --no-passphrase", ENCRYPTED[0], saying="found both")
+        self.fails(USAGE, "convert -p -o -", SAMPLES / "pkix/public", saying="for secret keys")
+
+    def test_a_protected_key_after_clear_ones_never_goes_out_in_the_clear(self):
+        clear = SAMPLES / "pkix/seed"
+        self.write(
+            "mixed", clear.read_bytes() * 300 + pem("ENCRYPTED PRIVATE KEY", ENCRYPTED[0].read_bytes())
+        )
+        for inputs in (["mixed"], [clear, ENCRYPTED[0]], [clear, SAMPLES / "age/secret-key"]):
+            self.fails(USAGE, "convert -o out", *inputs, saying="--no-passphrase")
+        sealed = self.succeeds("convert mixed -o - --compact --format raw --passphrase-file pw")
+        self.assertEqual(self.opened(sealed), bytes(range(64)) * 301)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include "app/records/crc32c.hpp"
 #include "app/records/encrypted_key.hpp"
 #include "app/records/pkix.hpp"
+#include "app/text/file_type.hpp"
 #include "engine/choice.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/records/in_memory.hpp"
@@ -24,7 +25,7 @@ std::unique_ptr<files::RecordReader> open_as(Format format, Input& input) {
     return files::open_records(input, {bare.kind, bare.scheme});  // so, recognition too
   if (format == Format::kDer) return files::read_pkix(input, nullptr, {});
   auto pem = std::make_unique<PemReader>(input);
-  if (format == Format::kPkix && !resembles_pem(input)) {
+  if (format == Format::kPkix && recognise(input) != FileType::kPem) {
     pem->take_all_as_one_block();
   } else if (!pem->next_block()) {
     throw input.bad_input("no block");

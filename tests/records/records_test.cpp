@@ -2,7 +2,7 @@
 #include <latch>
 
 #include "app/os/pipeline.hpp"
-#include "app/text/lines.hpp"
+#include "app/text/file_type.hpp"
 #include "engine/choice.hpp"
 #include "engine/records.hpp"
 #include "tests/records/in_memory.hpp"
@@ -59,9 +59,48 @@ TEST_CASE("raw records are not taken for text, even after a byte-order mark") {
       for (const std::string_view mark : {"", "\xff\xfe", "\xfe\xff", "\xef\xbb\xbf"}) {
         std::ranges::copy(mark, record->data());
         Input input("test", record->bytes());
-        CHECK_FALSE(sniff_text(input));
+        // No secret key has the bytes of a UTF-16 mark as its first coefficients.
+        if (record != &records.secret_keys || mark.size() != 2)
+          CHECK(recognise(input) == FileType::kOtherBinary);
       }
     }
+  }
+}
+
+TEST_CASE("short random seeds are not taken for text, even after a byte-order mark") {
+  constexpr size_t kSeeds = 5000;
+  for (const size_t size : {32, 64}) {
+    for (const std::string_view mark : {"", "\xff\xfe", "\xfe\xff"}) {
+      std::vector<u8> seeds = test::seeded_bytes(kSeeds * size, size);
+      size_t raw = 0;
+      for (size_t at = 0; at < seeds.size(); at += size) {
+        std::ranges::copy(mark, &seeds[at]);
+        Input input("test", Bytes(seeds).subspan(at, size));
+        raw += recognise(input) == FileType::kOtherBinary ? 1 : 0;
+      }
+      CHECK(raw == kSeeds);
+    }
+  }
+}
+
+TEST_CASE("a file that says it holds a secret key is recognised") {
+  const auto holds = [](const std::string& sample) {
+    Input input(CTRUGPU_SAMPLES "/" + sample);
+    return holds_secret_key(input);
+  };
+  for (const char* sample :
+       {"ctru/secret-key", "ctru/compact-key", "pem/secret-key", "pem/compact-key", "pkix/seed",
+        "der/expanded", "der/encrypted-scrypt", "../../age/samples/ctru-768.identity",
+        "../../age/corpus/keys/identity-utf16", "../../fuzz/corpus/base64-seed",
+        "../../fuzz/corpus/der-key-and-chain", "../../fuzz/corpus/pkix-chain-and-key"}) {
+    CAPTURE(sample);
+    CHECK(holds(sample));
+  }
+  for (const char* sample :
+       {"ctru/public-key", "ctru/ciphertext", "pem/ciphertext", "pkix/public", "der/public", "hex/secret-key",
+        "raw/secret-key", "age/secret-key", "README.md", "../../age/samples/ctru-768.recipient"}) {
+    CAPTURE(sample);
+    CHECK_FALSE(holds(sample));
   }
 }
 

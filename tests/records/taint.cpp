@@ -6,7 +6,7 @@
 #include "app/age/bech32.hpp"
 #include "app/records/crc32c.hpp"
 #include "app/text/encoding.hpp"
-#include "app/text/pem.hpp"
+#include "app/text/file_type.hpp"
 #include "base/constant_time.hpp"
 
 void ctrugpu::declassify_bytes(const void* data, size_t size) {
@@ -22,7 +22,12 @@ int main() {
     VALGRIND_MAKE_MEM_UNDEFINED(secret.data(), size);
     decoded &= declassify(crc32c(secret) ^ crc32c_portable(secret)) == 0;
     Input raw("secret", secret);
-    decoded &= !sniff_text(raw) && !holds_pem_boundary(raw);
+    decoded &= recognise(raw) == FileType::kOtherBinary;
+
+    std::vector<u8> marked = secret;  // A seed can start with the bytes of a byte-order mark.
+    marked.insert(marked.begin(), {0xff, 0xfe});
+    Input raw_marked("secret", marked);
+    decoded &= recognise(raw_marked) == FileType::kOtherBinary;
 
     decoded &= age::decode_bech32("AGE-", text_of(age::encode_bech32("AGE-", secret))).has_value();
 
