@@ -1,4 +1,4 @@
-// How the CPU back ends run the ML-KEM half of a hybrid's batch, and check the points of its other half.
+// How the back ends run the ML-KEM half of a hybrid's batch, and check the points of its other half.
 #pragma once
 
 #include "scheme/batch.hpp"
@@ -25,6 +25,20 @@ CTRUGPU_INLINE Column<Byte> key_points(Column<Byte> secret_keys) {
   return {};
 }
 
+// ML-KEM's part of every column. Key generation's inputs must be the key material.
+template <class P>
+CTRUGPU_INLINE Batch ml_kem_half(const Batch& batch) {
+  constexpr size_t kKeyBytes = P::MlKem::kSecretKeyBytes;
+  Batch half = batch;
+  half.keys = batch.operation == Operation::kDecaps ? part(batch.keys, P::kMlKemKeyOffset, kKeyBytes)
+                                                    : ml_kem_part(batch.keys);
+  half.inputs = ml_kem_part(batch.inputs);
+  half.outputs = ml_kem_part(batch.outputs);
+  half.secrets = batch.operation == Operation::kKeygen ? part(batch.secrets, P::kMlKemKeyOffset, kKeyBytes)
+                                                       : part(batch.secrets, 0, P::MlKem::kSharedSecretBytes);
+  return half;
+}
+
 CTRUGPU_INLINE bool has_low_order(const u8* point) {
   u64 words[4];
   __builtin_memcpy(words, point, sizeof words);
@@ -34,12 +48,10 @@ CTRUGPU_INLINE bool has_low_order(const u8* point) {
 // Writes all of each key pair but its point. X-Wing's seed and its copy of the point are left out too.
 template <class P>
 CTRUGPU_INLINE void start_keygen(const CpuKem& ml_kem, const Batch& batch, Column<const u8> material) {
-  ml_kem.keygen({.operation = Operation::kKeygen,
-                 .count = batch.count,
-                 .keys = {},
-                 .inputs = ml_kem_part(material),
-                 .outputs = ml_kem_part(batch.outputs),
-                 .secrets = part(batch.secrets, P::kMlKemKeyOffset, P::MlKem::kSecretKeyBytes)});
+  Batch seeded = batch;
+  seeded.inputs = material;
+  seeded.master_seed = nullptr;
+  ml_kem.keygen(ml_kem_half<P>(seeded));
   for (size_t i = 0; i < batch.count; i++)
     __builtin_memcpy(batch.secrets[i] + P::kScalarOffset, x25519_part(material)[i], x25519::kBytes);
 }
@@ -50,12 +62,7 @@ CTRUGPU_INLINE void start_keygen(const CpuKem& ml_kem, const Batch& batch, Colum
 template <class P>
 CTRUGPU_INLINE Failure start_exchange(const CpuKem& ml_kem, const Batch& batch) {
   const bool is_encaps = batch.operation == Operation::kEncaps;
-  Batch half = batch;
-  half.keys =
-      is_encaps ? ml_kem_part(batch.keys) : part(batch.keys, P::kMlKemKeyOffset, P::MlKem::kSecretKeyBytes);
-  half.inputs = ml_kem_part(batch.inputs);
-  half.outputs = ml_kem_part(batch.outputs);
-  half.secrets = part(batch.secrets, 0, P::MlKem::kSharedSecretBytes);
+  const Batch half = ml_kem_half<P>(batch);
   const Failure failure = is_encaps ? ml_kem.encaps(half) : ml_kem.decaps(half);
 
   const Column<const u8> points = x25519_part(is_encaps ? batch.keys : batch.inputs);

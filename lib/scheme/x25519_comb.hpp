@@ -15,6 +15,9 @@
 
 namespace ctrugpu::x25519 {
 
+inline constexpr Element kD = (Element{} - Element{{kA24}}) * invert({{kA24 + 1}});
+inline constexpr Element kRootOfMinusOne = power({{2}}, 0b011, 3);  // 2^((p - 1) / 4)
+
 // The point (x / z, y / z), with t = x y / z. The coordinates are tight.
 struct EdwardsPoint {
   Element x, y, z, t;
@@ -59,16 +62,14 @@ class Comb {
   }
 
  private:
-  static constexpr Element kD = (Element{} - Element{{kA24}}) * invert({{kA24 + 1}});
-
   static constexpr Element negative(const Element& a) { return carry(Element{} - a); }
 
   // Either sign of x will do, since u depends on y alone. RFC 8032, section 5.1.3, has the square root.
   static constexpr EdwardsPoint base_point() {
     const Element y = Element{{kBasePoint - 1}} * invert({{kBasePoint + 1}});
     const Element x_squared = (square(y) - kOne) * invert(kD * square(y) + kOne);
-    Element x = power(x_squared, 0b10, 2);                                    // to the power (p + 3) / 8
-    if (is_zero(square(x) - x_squared) == 0) x = x * power({{2}}, 0b011, 3);  // 2^((p - 1) / 4)
+    Element x = power(x_squared, 0b10, 2);  // to the power (p + 3) / 8
+    if (is_zero(square(x) - x_squared) == 0) x = x * kRootOfMinusOne;
     return {x, y, kOne, x * y};
   }
 

@@ -13,6 +13,8 @@ function(ctrugpu_emulated_library name)
   target_include_directories(${name} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/emulator)
   target_compile_definitions(${name} PRIVATE CTRUGPU_EMULATED)
   target_compile_options(${name} PRIVATE -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
+  # X25519's table takes more steps to compute than clang allows by default.
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fconstexpr-steps=100000000>)
 endfunction()
 
 add_library(emulator STATIC block.cpp device.cpp fiber.cpp)

@@ -1,12 +1,10 @@
 // Each back end's X25519 against RFC 7748 and libcrypto.
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 #include "portable/x25519.hpp"
 #include "scheme/x25519.hpp"
+#include "tests/support/libcrypto_x25519.hpp"
 #include "tests/support/low_order_points.hpp"
 #include "tests/support/seeded.hpp"
 #include "tests/x25519/targets.hpp"
@@ -17,19 +15,6 @@ namespace {
 using Records = std::vector<CurveBytes>;
 
 constexpr CurveBytes kBase = {9};
-
-// libcrypto refuses to give a result of zero, and this then returns zero.
-CurveBytes libcrypto_x25519(const CurveBytes& scalar, const CurveBytes& point) {
-  using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
-  const Key own(EVP_PKEY_new_raw_private_key(EVP_PKEY_X25519, nullptr, scalar.data(), 32), EVP_PKEY_free);
-  const Key peer(EVP_PKEY_new_raw_public_key(EVP_PKEY_X25519, nullptr, point.data(), 32), EVP_PKEY_free);
-  const std::shared_ptr<EVP_PKEY_CTX> context(EVP_PKEY_CTX_new(own.get(), nullptr), EVP_PKEY_CTX_free);
-  REQUIRE(EVP_PKEY_derive_init(context.get()) == 1);
-  REQUIRE(EVP_PKEY_derive_set_peer(context.get(), peer.get()) == 1);
-  CurveBytes result;
-  size_t size = result.size();
-  return EVP_PKEY_derive(context.get(), result.data(), &size) == 1 ? result : CurveBytes{};
-}
 
 Records seeded_records(size_t count, u64 seed) {
   Records records(count);
