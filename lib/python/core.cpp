@@ -1,7 +1,9 @@
-// ctrugpu._core: the C API for the package's Python code, which checks the arguments. _core.pyi describes it.
+// ctrugpu._core, a thin binding of the C API. The package's Python code checks the arguments before they get
+// here. _core.pyi gives the module's types.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
@@ -11,7 +13,7 @@
 #include <mutex>
 
 #include "ctrugpu.h"
-#include "python/output_memory.hpp"
+#include "python/output_pool.hpp"
 
 namespace nb = nanobind;
 
@@ -32,14 +34,15 @@ void without_gil(Action action) noexcept {
   action();
   try {
     PyEval_RestoreThread(state);
-  } catch (...) {  // Python ends a daemon thread here at exit, and unwinding any further would abort
+  } catch (...) {
+    // At exit, Python ends a daemon thread here by unwinding its stack, which would abort the process.
     for (;;) pause();
   }
 }
 
-// Runs a call of the C API without the GIL, and raises what it reports.
+// Calls the C API without the GIL, and turns a failure into a Python exception.
 template <class Action>
-void checked(Action action) {
+void call_or_raise(Action action) {
   ctrugpu_status status{};
   without_gil([&] { status = action(); });
   if (status == CTRUGPU_OK || status == CTRUGPU_PARTIAL) return;
@@ -51,16 +54,16 @@ void checked(Action action) {
   throw nb::python_error();
 }
 
-// Keeps another library's array alive and in place.
+// Another library's array, which cannot be freed or resized while the view exists.
 struct View {
   nb::ndarray<nb::ro> array;
 
-  static std::optional<View> of(nb::handle source, bool written) {
+  static std::optional<View> of(nb::handle source, bool is_output) {
     nb::ndarray<> writable;
     View view;
-    if (!(written ? nb::try_cast(source, writable, false) : nb::try_cast(source, view.array, false)))
+    if (!(is_output ? nb::try_cast(source, writable, false) : nb::try_cast(source, view.array, false)))
       return std::nullopt;
-    return written ? View{nb::ndarray<nb::ro>(writable)} : view;
+    return is_output ? View{nb::ndarray<nb::ro>(writable)} : view;
   }
 
   [[nodiscard]] std::vector<int64_t> shape() const {
@@ -92,18 +95,20 @@ class Handle {
   Handle(const std::string& scheme, const std::string& backend, const std::vector<int>& devices,
          uint32_t threads, size_t gpu_memory) {
     const ctrugpu_options options = {sizeof options, devices.data(), devices.size(), gpu_memory, threads, 0};
-    checked([&] { return ctrugpu_open_with(scheme.c_str(), backend.c_str(), &options, &kem_); });
+    call_or_raise([&] { return ctrugpu_open_with(scheme.c_str(), backend.c_str(), &options, &kem_); });
   }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle() { ctrugpu_close(kem_); }
 
   [[nodiscard]] ctrugpu_kem* get() const { return kem_; }
+  // Whether this process is a child of the one that opened the handle.
   [[nodiscard]] bool inherited() const { return getpid() != process_; }
 
-  // A handle serves one call at a time. Nobody waits for the GIL while they hold this.
-  [[nodiscard]] std::unique_lock<std::mutex> turn() {
-    // After fork(), its holder may be a thread that is gone, and all that is left to do is closing.
+  // A handle serves one call at a time. To avoid a deadlock, never wait for the GIL while holding this lock.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() {
+    // After fork(), a thread that no longer exists may hold the mutex. The child only closes the handle and
+    // its key sets, so it needs no lock.
     return inherited() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex_);
   }
 
@@ -113,19 +118,19 @@ class Handle {
   std::mutex mutex_;
 };
 
-class Slots {
+class KeySet {
  public:
-  Slots(Handle& handle, size_t count) : handle_(handle) {
-    checked([&] {
-      const auto turn = handle.turn();
+  KeySet(Handle& handle, size_t count) : handle_(handle) {
+    call_or_raise([&] {
+      const auto lock = handle.lock();
       return ctrugpu_key_set_create(handle.get(), count, &set_);
     });
   }
-  Slots(const Slots&) = delete;
-  Slots& operator=(const Slots&) = delete;
-  ~Slots() {
+  KeySet(const KeySet&) = delete;
+  KeySet& operator=(const KeySet&) = delete;
+  ~KeySet() {
     without_gil([this] {
-      const auto turn = handle_.turn();
+      const auto lock = handle_.lock();
       ctrugpu_key_set_destroy(set_);
     });
   }
@@ -138,7 +143,7 @@ class Slots {
 };
 
 void run(Handle& handle, uint32_t operation, uint32_t flags, size_t count, std::uintptr_t stream,
-         const Slots* key_set, const View* public_keys, const View* secret_keys, const View* ciphertexts,
+         const KeySet* key_set, const View* public_keys, const View* secret_keys, const View* ciphertexts,
          const View* shared_secrets, const View* seeds, const View* statuses, const View* slots) {
   const ctrugpu_call call = {.size = sizeof call,
                              .operation = operation,
@@ -153,18 +158,19 @@ void run(Handle& handle, uint32_t operation, uint32_t flags, size_t count, std::
                              .key_set = key_set != nullptr ? key_set->get() : nullptr,
                              .slots = buffer_of(slots),
                              .stream = std::bit_cast<void*>(stream)};
-  checked([&] {
-    const auto turn = handle.turn();
+  call_or_raise([&] {
+    const auto lock = handle.lock();
     return ctrugpu_run(handle.get(), &call);
   });
 }
 
-nb::ndarray<nb::numpy, uint8_t> empty(size_t count, size_t size) {
+nb::ndarray<nb::numpy, uint8_t> allocate_array(OutputPool& pool, size_t count, size_t size) {
+  using Memory = std::shared_ptr<void>;
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) throw std::bad_alloc();
-  auto memory = std::make_unique<OutputMemory>(bytes);
-  const nb::capsule owner(memory.get(), [](void* held) noexcept { delete static_cast<OutputMemory*>(held); });
-  return {memory.release()->data(), {count, size}, owner};
+  auto memory = std::make_unique<Memory>(pool.allocate(bytes));
+  const nb::capsule owner(memory.get(), [](void* held) noexcept { delete static_cast<Memory*>(held); });
+  return {memory.release()->get(), {count, size}, owner};
 }
 
 std::vector<std::string> names(const char* (*name_at)(size_t)) {
@@ -188,22 +194,24 @@ void define(nb::module_& module) {
 
 #define CONSTANT(name) module.attr(#name) = static_cast<int>(CTRUGPU_##name)
   CONSTANT(KEYGEN), CONSTANT(ENCAPS), CONSTANT(DECAPS);
+  CONSTANT(PUBLIC_KEYS), CONSTANT(CHECK_KEYS);
   CONSTANT(LOAD_KEYS), CONSTANT(EXPORT_KEYS), CONSTANT(ERASE_KEYS);
   CONSTANT(AFTER_STREAM), CONSTANT(FROM_SEEDS), CONSTANT(SEEDED_ENCAPS_FOR_TESTS);
-  CONSTANT(KEY_SEED_SIZE), CONSTANT(ENCAPS_SEED_SIZE);
   CONSTANT(OK), CONSTANT(USAGE), CONSTANT(BAD_INPUT);
 #undef CONSTANT
   module.attr("VERSION") = ctrugpu_version();
   module.attr("SCHEMES") = names(ctrugpu_scheme_name);
   module.attr("BACKENDS") = names(ctrugpu_backend_name);
-  module.def("empty", empty);
 
+  nb::class_<OutputPool>(module, "OutputPool")
+      .def(nb::new_([](bool is_secret) { return std::make_shared<OutputPool>(is_secret); }), arg("is_secret"))
+      .def("allocate_array", allocate_array);
   nb::class_<View>(module, "View")
       .def_static("of", View::of)
       .def_prop_ro("shape", &View::shape)
       .def_prop_ro("contiguous", &View::contiguous)
       .def_prop_ro("integer_bits", &View::integer_bits);
-  nb::class_<Slots>(module, "Slots").def(nb::init<Handle&, size_t>(), nb::keep_alive<1, 2>());
+  nb::class_<KeySet>(module, "KeySet").def(nb::init<Handle&, size_t>(), nb::keep_alive<1, 2>());
   const auto absent = [](const char* name) { return arg(name) = nb::none(); };
   nb::class_<Handle>(module, "Handle")
       .def(nb::init<const std::string&, const std::string&, const std::vector<int>&, uint32_t, size_t>())
@@ -212,6 +220,8 @@ void define(nb::module_& module) {
       .def_prop_ro("secret_key_size", [](Handle& self) { return ctrugpu_secret_key_size(self.get()); })
       .def_prop_ro("ciphertext_size", [](Handle& self) { return ctrugpu_ciphertext_size(self.get()); })
       .def_prop_ro("shared_secret_size", [](Handle& self) { return ctrugpu_shared_secret_size(self.get()); })
+      .def_prop_ro("key_seed_size", [](Handle& self) { return ctrugpu_key_seed_size(self.get()); })
+      .def_prop_ro("encaps_seed_size", [](Handle& self) { return ctrugpu_encaps_seed_size(self.get()); })
       .def("run", run, arg("operation"), arg("flags"), arg("count"), arg("stream"), absent("key_set"),
            absent("public_keys"), absent("secret_keys"), absent("ciphertexts"), absent("shared_secrets"),
            absent("seeds"), absent("statuses"), absent("slots"));

@@ -19,15 +19,15 @@ DEFAULTS = ["ml-kem-768", "gpu", "262144"]
 scheme, backend, count = sys.argv[1:] + DEFAULTS[len(sys.argv) - 1 :]
 count = int(count)
 kem = ctrugpu.KEM(scheme, backend)
-sizes = (kem.public_key_size, kem.secret_key_size, kem.ciphertext_size, 32, 32)
+sizes = (kem.public_key_size, kem.secret_key_size, kem.ciphertext_size, *[kem.shared_secret_size] * 2)
 library = ctypes.CDLL(Path(ctrugpu.__file__).with_name("libctrugpu.so.0"))
 handle = ctypes.c_void_p()
 assert library.ctrugpu_open_with(scheme.encode(), backend.encode(), None, ctypes.byref(handle)) == 0
 
 
-def timed(times, call, *arguments, **named):
+def timed(times, call, *arguments):
     start = time.perf_counter()
-    result = call(*arguments, **named)
+    result = call(*arguments)
     times.append(time.perf_counter() - start)
     return result
 
@@ -44,26 +44,25 @@ def in_c(times, arrays):
     assert (arrays[3] == arrays[4]).all()
 
 
-def in_python(times, outs=(None, None, None), like=None):
-    public, secret = timed(times, kem.keygen, count, like=like, out=outs[0])
-    ciphertexts, sent = timed(times, kem.encaps, public, out=outs[1])
-    received = timed(times, kem.decaps, secret, ciphertexts, out=outs[2])
-    assert (sent == received).all()
-    return public, secret, ciphertexts, sent, received
+def in_python(times, held, outs=(None, None, None), like=None):
+    """Each result replaces the last one in `held`, as in a loop, so the time includes wiping that one."""
+    timed(times, lambda: held.update(keys=kem.keygen(count, like=like, out=outs[0])))
+    timed(times, lambda: held.update(sent=kem.encaps(held["keys"][0], out=outs[1])))
+    timed(times, lambda: held.update(received=kem.decaps(held["keys"][1], held["sent"][0], out=outs[2])))
+    assert (held["sent"][1] == held["received"]).all()
+    return held
 
 
 def measure(memory, make):
     arrays = [make((count, size)) for size in sizes]
-    times, kept = {"C": [], "out=": [], "no out=": []}, []
+    times, held = {"C": [], "out=": [], "no out=": []}, {}
     for _ in range(ROUNDS):
         in_c(times["C"], arrays)
-        in_python(times["out="], (arrays[:2], arrays[2:4], arrays[4]))
+        in_python(times["out="], {}, (arrays[:2], arrays[2:4], arrays[4]))
         if memory != "pinned":
-            kept = [
-                in_python(times["no out="], like=arrays[0])
-            ]  # as a loop's variables keep the last round's
+            in_python(times["no out="], held, like=arrays[0])
     if memory == "ordinary":
-        kept += [in_python(times.setdefault("all kept", [])) for _ in range(5)]
+        held["all"] = [in_python(times.setdefault("all kept", []), {}) for _ in range(5)]
     rates = {
         way: [count / statistics.median(all[i::3]) / 1e6 for i in range(3)]
         for way, all in times.items()

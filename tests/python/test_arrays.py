@@ -5,9 +5,7 @@ import ctypes
 import mmap
 import re
 import sys
-import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,6 +98,57 @@ def test_a_bad_key_fails_the_call_or_only_its_record(kem):
     assert bytes(kem.decaps(secret[good], ciphertexts[good])) == bytes(sent[good])
 
 
+def test_public_keys_come_from_sound_secret_keys(kem):
+    public, secret = kem.keygen(3)
+    assert bytes(kem.public_keys(secret)) == bytes(public)
+    secret[1, :1152] = secret[0, :1152]  # another key's s, which the standard's checks do not notice
+    with pytest.raises(ctrugpu.BadKeyError, match="record 2 "):
+        kem.public_keys(secret)
+    statuses, out = np.full(3, 9, np.uint8), np.ones_like(public)
+    assert kem.public_keys(secret, statuses=statuses, out=out) is out
+    assert list(statuses) == [Status.OK, Status.BAD_KEY, Status.OK]
+    public[1] = 0
+    assert bytes(out) == bytes(public)
+
+
+def test_check_keys_takes_either_kind_or_pairs(kem):
+    public, secret = kem.keygen(3)
+    kem.check_keys(public, secret)
+    public[0], public[2], secret[1] = public[1], 0xFF, 0
+    for keys, bad in [
+        ({"public_keys": public}, [2]),
+        ({"secret_keys": secret}, [1]),
+        ({"public_keys": public, "secret_keys": secret}, [0, 1, 2]),
+    ]:
+        with pytest.raises(ctrugpu.BadKeyError, match=f"record {bad[0] + 1} "):
+            kem.check_keys(**keys)
+        statuses = np.full(3, 9, np.uint8)
+        kem.check_keys(**keys, statuses=statuses)
+        assert list(statuses) == [Status.BAD_KEY if i in bad else Status.OK for i in range(3)]
+
+
+FAILURES = {
+    "a bad key": lambda kem, data: kem.encaps(data),
+    "a temporary view": lambda kem, data: kem.encaps(memoryview(data)[:1184]),
+    "a temporary array": lambda kem, data: kem.check_keys(public_keys=np.frombuffer(data, np.uint8)),
+    "a wrong size": lambda kem, data: kem.public_keys(data),
+    "a later argument": lambda kem, data: kem.decaps(data, None, from_seeds=True),
+    "an output": lambda kem, data: kem.keygen(2, out=(data, None)),
+    "statuses": lambda kem, data: kem.encaps(bytes(1184), statuses=data),
+    "loading": lambda kem, data: ctrugpu.KeySet(kem, 2).load(data),
+    "slots": lambda kem, data: ctrugpu.KeySet(kem, 2).erase(memoryview(data).cast("I")),
+}
+
+
+@pytest.mark.parametrize("fail", FAILURES.values(), ids=FAILURES)
+def test_an_exception_does_not_keep_a_buffer_exported(kem, fail):
+    data = bytearray(b"\xff" * 2 * 1184)
+    with pytest.raises((TypeError, ValueError)) as raised:
+        fail(kem, data)
+    data.clear()  # raises BufferError if a view of it is left
+    assert raised.value.__traceback__ is not None
+
+
 def rows(*shape, dtype=np.uint8):
     return np.zeros(shape, dtype)
 
@@ -138,6 +187,12 @@ MISTAKES = [
     (ValueError, "secret_keys: expected shape (n, 2400)", lambda k: k.decaps(KEYS, CIPHERTEXTS)),
     (ValueError, "seeds: expected 2 (one a record), found 1", lambda k: k.keygen(2, seeds=bytes(64))),
     (ValueError, "seeds_for_tests: expected 4", lambda k: k.encaps(KEYS, seeds_for_tests=bytes(32))),
+    (TypeError, "found neither", lambda k: k.check_keys()),
+    (
+        ValueError,
+        "secret_keys: expected 4 (one a record), found 1",
+        lambda k: k.check_keys(KEYS, bytes(2400)),
+    ),
     (ValueError, "count: expected a number from 0", lambda k: k.keygen(-1)),
     (TypeError, "count: expected an integer, found float", lambda k: k.keygen(1e3)),
     (MemoryError, "cannot allocate", lambda k: k.keygen(2**50)),
@@ -191,28 +246,3 @@ def test_a_cuda_array_is_asked_to_order_the_legacy_stream_which_is_then_followed
         monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(TypeError, match="import one, or give out="):
         kem.encaps(keys)
-
-
-def test_large_outputs_are_recycled_once_nothing_refers_to_them(kem):
-    public, secret = kem.keygen(1000)
-    address, kept, copy = secret.ctypes.data, secret[-1], bytes(secret[-1])
-    del secret
-    second = kem.keygen(1000)[1]
-    assert second.ctypes.data != address
-    assert bytes(kept) == copy
-    del kept
-    smaller = kem.keygen(990)[1]
-    assert smaller.ctypes.data == address
-    assert not any(ctypes.string_at(address + smaller.size, 10 * 2400))
-
-
-def test_dropped_outputs_are_soon_given_back(kem):
-    def resident():
-        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
-
-    keys = kem.keygen(12_000)
-    goal, deadline = resident() - 0.9 * sum(each.size for each in keys), time.monotonic() + 60
-    del keys
-    while resident() > goal:
-        assert time.monotonic() < deadline
-        time.sleep(0.05)

@@ -27,7 +27,7 @@ def test_raw_files_pass_both_ways(scheme, kem, tmp_path):
     ciphertexts, sent = kem.encaps(read("pub"))
     ciphertexts.tofile(tmp_path / "ct")
     run("decaps --secret-key key --ciphertext ct --shared-secret received")
-    assert sent.shape == (5, 32)
+    assert sent.shape == (5, kem.shared_secret_size)
     assert sent.tobytes() == read("received")
 
     public, secret = kem.keygen(5)
@@ -36,9 +36,22 @@ def test_raw_files_pass_both_ways(scheme, kem, tmp_path):
     assert kem.decaps(secret, read("their-ct")).tobytes() == read("sent")
 
 
+@pytest.mark.parametrize("scheme", ctrugpu.SCHEMES)
+def test_seeds_have_the_scheme_s_sizes(scheme, kem):
+    kem = ctrugpu.KEM(scheme, kem.backend)
+    seeds, coins = os.urandom(3 * kem.key_seed_size), os.urandom(3 * kem.encaps_seed_size)
+    public, secret = kem.keygen(seeds=seeds)
+    ciphertexts, sent = kem.encaps(public, seeds_for_tests=coins)
+    assert sent.shape == (3, kem.shared_secret_size)
+    assert bytes(kem.encaps(public, seeds_for_tests=coins)[1]) == bytes(sent)
+    assert bytes(kem.decaps(seeds, ciphertexts, from_seeds=True)) == bytes(sent)
+    assert bytes(kem.public_keys(secret)) == bytes(public)
+
+
 @pytest.mark.parametrize("level", [512, 768, 1024])
 def test_ml_kem_equals_kyber_py(level, kem):
     kem, other = ctrugpu.KEM(f"ml-kem-{level}", kem.backend), getattr(ml_kem, f"ML_KEM_{level}")
+    assert (kem.key_seed_size, kem.encaps_seed_size, kem.shared_secret_size) == (64, 32, 32)
     seeds, coins = np.hsplit(np.random.default_rng(level).integers(0, 256, (3, 96), np.uint8), [64])
     seeds, coins = seeds.copy(), coins.copy()
     public, secret = kem.keygen(seeds=seeds)

@@ -20,7 +20,7 @@ __version__ = _core.VERSION
 SCHEMES = tuple(_core.SCHEMES)
 BACKENDS = ("auto", "cpu", "gpu", *_core.BACKENDS)
 
-# Pickles name a class by its module, and must outlast the private ones.
+# A pickle names its class's module. Use the public name, so that old pickles load if a private module moves.
 KEM.__module__ = KeySet.__module__ = __name__
 
 

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 KEYGEN: int
 ENCAPS: int
 DECAPS: int
+PUBLIC_KEYS: int
+CHECK_KEYS: int
 LOAD_KEYS: int
 EXPORT_KEYS: int
 ERASE_KEYS: int
 AFTER_STREAM: int
 FROM_SEEDS: int
 SEEDED_ENCAPS_FOR_TESTS: int
-KEY_SEED_SIZE: int
-ENCAPS_SEED_SIZE: int
 OK: int
 USAGE: int
 BAD_INPUT: int
@@ -26,11 +26,13 @@ BACKENDS: list[str]
 class BadKeyError(ValueError): ...
 class UnavailableError(RuntimeError): ...
 
-def empty(count: int, size: int, /) -> NDArray[np.uint8]: ...
+class OutputPool:
+    def __init__(self, is_secret: bool) -> None: ...
+    def allocate_array(self, count: int, size: int, /) -> NDArray[np.uint8]: ...
 
 class View:
     @staticmethod
-    def of(source: object, written: bool, /) -> View | None: ...
+    def of(source: object, is_output: bool, /) -> View | None: ...
     @property
     def shape(self) -> list[int]: ...
     @property
@@ -38,7 +40,7 @@ class View:
     @property
     def integer_bits(self) -> int: ...  # 0 for anything but integers
 
-class Slots:
+class KeySet:
     def __init__(self, handle: Handle, count: int, /) -> None: ...
 
 class Handle:
@@ -46,7 +48,7 @@ class Handle:
         self, scheme: str, backend: str, devices: Sequence[int], threads: int, gpu_memory: int, /
     ) -> None: ...
     @property
-    def inherited(self) -> bool: ...  # from the parent of a fork
+    def inherited(self) -> bool: ...  # true in a child of the process that opened it
     @property
     def public_key_size(self) -> int: ...
     @property
@@ -55,6 +57,10 @@ class Handle:
     def ciphertext_size(self) -> int: ...
     @property
     def shared_secret_size(self) -> int: ...
+    @property
+    def key_seed_size(self) -> int: ...
+    @property
+    def encaps_seed_size(self) -> int: ...
     def run(
-        self, operation: int, flags: int, count: int, stream: int, key_set: Slots | None, **buffers: View
+        self, operation: int, flags: int, count: int, stream: int, key_set: KeySet | None, **buffers: View
     ) -> None: ...

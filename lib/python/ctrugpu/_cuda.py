@@ -1,4 +1,4 @@
-"""CUDA arrays of other libraries: taking them in order with their streams, and making new ones."""
+"""Other libraries' CUDA arrays: how a call waits for their streams, and how it allocates new ones."""
 
 import sys
 from collections.abc import Callable
@@ -25,23 +25,23 @@ def device_of(name: str, array: Any) -> int | None:
 def _export(array: Any, stream: int) -> object:
     try:
         return array.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # DLPack's way of telling a producer from before 1.0
+    except TypeError:  # a producer from before DLPack 1.0 takes no max_version
         return array.__dlpack__(stream=stream)
 
 
 class Exports:
-    """One call's CUDA arrays. `stream` waits for all work that concerns them.
+    """The CUDA arrays of one call, and a stream that waits for all pending work on them.
 
-    PyTorch's DLPack methods add a tenth to a call of 262,144 records. So a call that starts with a tensor
-    follows PyTorch's own stream, and its tensors need no ordering.
+    PyTorch's __dlpack__ is slow enough to add a tenth to a call of 262,144 records. So if the first array is
+    a tensor, `stream` is PyTorch's current stream, and tensors are exported with no synchronisation.
     """
 
     def __init__(self) -> None:
         self.arrays: list[object] = []
-        self.stream = _LEGACY_STREAM  # which is also CUDA's handle for it
+        self.stream = _LEGACY_STREAM  # CUDA and DLPack give this stream the same number
 
     def add(self, array: Any) -> object:
-        """Returns its capsule."""
+        """Makes `stream` wait for the array, and returns the array's DLPack capsule."""
         self.arrays.append(array)
         if not (belongs_to("torch", array) and belongs_to("torch", self.arrays[0])):
             return _export(array, self.stream)
@@ -65,7 +65,7 @@ def _jax_empty(jax: Any, shape: tuple[int, int], device: int) -> Any:
     return jax.numpy.empty(shape, "uint8", device=holder)
 
 
-# Each library's array class, and how to make one.
+# The name of each library's array class, and the function that allocates such an array.
 _LIBRARIES: dict[str, tuple[str, Callable[[Any, tuple[int, int], int], Any]]] = {
     "torch": ("Tensor", _torch_empty),
     "cupy": ("ndarray", _cupy_empty),
@@ -78,7 +78,7 @@ def belongs_to(library: str, array: object) -> bool:
 
 
 def empty_like(array: object, shape: tuple[int, int], device: int) -> Any:
-    """The caller's library allocates, since only it knows when its streams have finished with the memory."""
+    """Allocates through the array's library, since only it knows when its streams are done with memory."""
     imported = [name for name in _LIBRARIES if sys.modules.get(name)]
     if not imported:
         raise TypeError(f"CUDA outputs are made by one of {', '.join(_LIBRARIES)}; import one, or give out=")

@@ -1,13 +1,13 @@
-"""The package's two classes."""
+"""The package's two classes, KEM and KeySet."""
 
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from . import _core
-from ._call import SLOT_BITS, Array, Call, Result, SlotNumbers, agree, natural
+from ._call import SLOT_BITS, Array, Call, Result, SlotNumbers, as_unsigned, check_count, releases_buffers
 
 
-def _name(what: str, value: str) -> str:
+def _as_name(what: str, value: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"{what}: expected a name, found {type(value).__name__}")
     if not value.isprintable():
@@ -29,9 +29,9 @@ class KEM:
         scheme: one of SCHEMES.
         backend: one of BACKENDS. Only "auto" falls back; any other raises UnavailableError if it cannot run.
         devices: CUDA's indices of the GPUs to use. CUDA arrays and key sets belong on the first.
-        threads: the most that compute on the CPU, or feed each GPU. By default, as many as help.
-        gpu_memory: the most bytes to hold on each GPU, beside key sets. By default, a sixteenth of its
-            memory, or 1 GiB if that is more.
+        threads: the maximum number that compute on the CPU, or feed each GPU. By default, as many as help.
+        gpu_memory: the maximum bytes to hold on each GPU, not counting key sets. By default, a sixteenth of
+            its memory, or 1 GiB if that is more.
     """
 
     def __init__(
@@ -46,17 +46,23 @@ class KEM:
         if not isinstance(devices, Iterable):
             raise TypeError(f"devices: expected a list of indices, found {type(devices).__name__}")
         self._settings: dict[str, Any] = {
-            "scheme": _name("scheme", scheme),
-            "backend": _name("backend", backend),
-            "devices": tuple(natural("devices", index, 31) for index in devices),
-            "threads": None if threads is None else natural("threads", threads, 32),
-            "gpu_memory": None if gpu_memory is None else natural("gpu_memory", gpu_memory),
+            "scheme": _as_name("scheme", scheme),
+            "backend": _as_name("backend", backend),
+            "devices": tuple(as_unsigned("devices", index, 31) for index in devices),
+            "threads": None if threads is None else as_unsigned("threads", threads, 32),
+            "gpu_memory": None if gpu_memory is None else as_unsigned("gpu_memory", gpu_memory),
         }
         if not self._settings["devices"]:
             raise ValueError("devices: expected at least one index, found none")
+        self._pools = {
+            "public_keys": _core.OutputPool(is_secret=False),
+            "secret_keys": _core.OutputPool(is_secret=True),
+            "ciphertexts": _core.OutputPool(is_secret=False),
+            "shared_secrets": _core.OutputPool(is_secret=True),
+        }
         try:
             self._handle = self._open()
-        except ValueError as error:  # the package comes without the executable
+        except ValueError as error:  # the message names the executable, which the package lacks
             raise ValueError(str(error).replace("'ctrugpu info'", "ctrugpu.SCHEMES")) from None
 
     @property
@@ -89,6 +95,17 @@ class KEM:
         """The bytes in one shared secret."""
         return self._handle.shared_secret_size
 
+    @property
+    def key_seed_size(self) -> int:
+        """The bytes in the seed of one key pair."""
+        return self._handle.key_seed_size
+
+    @property
+    def encaps_seed_size(self) -> int:
+        """The bytes in the seed of one encapsulation."""
+        return self._handle.encaps_seed_size
+
+    @releases_buffers
     def keygen(
         self,
         count: int | None = None,
@@ -101,20 +118,22 @@ class KEM:
 
         Args:
             count: how many. By default one, or one for each seed.
-            seeds: 64 random bytes a pair, as secret as the key. By default the system supplies randomness.
-            like: an array on whose device, and for CUDA in whose library, to make the outputs.
+            seeds: key_seed_size random bytes for each pair, which are as secret as the key. By default the
+                system supplies the randomness.
+            like: a DLPack array. If it is on a GPU, the outputs are made there, as arrays of its library.
         """
         call = self._call()
-        made = 1 if seeds is None else call.read_key_seeds(seeds)
-        count = made if count is None else natural("count", count)
+        seed_count = 1 if seeds is None else call.add_key_seeds(seeds)
+        count = seed_count if count is None else as_unsigned("count", count)
         if seeds is not None:
-            agree("seeds", made, count)
+            check_count("seeds", seed_count, count)
         call.place_like(like)
         keys: tuple[Result, Result] = call.run(
             _core.KEYGEN, count, out, public_keys=self.public_key_size, secret_keys=self.secret_key_size
         )
         return keys
 
+    @releases_buffers
     def encaps(
         self,
         public_keys: Array,
@@ -129,19 +148,18 @@ class KEM:
         Args:
             statuses: a uint8 array that gets each record's Status. With it a bad key fails only its own
                 record, whose outputs are zeros. Without it, BadKeyError is raised.
-            seeds_for_tests: 32 bytes a record in place of randomness, for known answers.
+            seeds_for_tests: encaps_seed_size bytes for each record, used in place of randomness in
+                known-answer tests.
         """
         call = self._call()
-        keys = call.read("public_keys", public_keys, self.public_key_size)
-        count = keys if count is None else natural("count", count)
-        agree("public_keys", keys, count, or_one=True)
+        keys = call.add_input("public_keys", public_keys, self.public_key_size)
+        count = keys if count is None else as_unsigned("count", count)
+        check_count("public_keys", keys, count, or_one=True)
         if seeds_for_tests is not None:
-            name, flag = "seeds_for_tests", _core.SEEDED_ENCAPS_FOR_TESTS
-            agree(
-                name, call.read("seeds", seeds_for_tests, _core.ENCAPS_SEED_SIZE, name=name, flag=flag), count
-            )
+            check_count("seeds_for_tests", call.add_encaps_seeds(seeds_for_tests), count)
         return self._encaps(call, count, out, statuses)
 
+    @releases_buffers
     def decaps(
         self,
         secret_keys: Array,
@@ -161,12 +179,44 @@ class KEM:
         """
         call = self._call()
         if from_seeds:
-            keys = call.read_key_seeds(secret_keys)
+            keys = call.add_key_seeds(secret_keys)
         else:
-            keys = call.read("secret_keys", secret_keys, self.secret_key_size)
-        count = call.read("ciphertexts", ciphertexts, self.ciphertext_size)
-        agree("secret_keys", keys, count, or_one=True)
+            keys = call.add_input("secret_keys", secret_keys, self.secret_key_size)
+        count = call.add_input("ciphertexts", ciphertexts, self.ciphertext_size)
+        check_count("secret_keys", keys, count, or_one=True)
         return call.run(_core.DECAPS, count, out, statuses, shared_secrets=self.shared_secret_size)
+
+    @releases_buffers
+    def public_keys(
+        self, secret_keys: Array, *, statuses: Array | None = None, out: Array | None = None
+    ) -> Result:
+        """Returns the public key of each secret key, after checking the secret key as check_keys does.
+
+        Args:
+            statuses: as for encaps.
+        """
+        call = self._call()
+        count = call.add_input("secret_keys", secret_keys, self.secret_key_size)
+        return call.run(_core.PUBLIC_KEYS, count, out, statuses, public_keys=self.public_key_size)
+
+    @releases_buffers
+    def check_keys(
+        self,
+        public_keys: Array | None = None,
+        secret_keys: Array | None = None,
+        *,
+        statuses: Array | None = None,
+    ) -> None:
+        """Raises BadKeyError unless every key passes its scheme's checks.
+
+        A secret key must also open a ciphertext made for its own public key, which finds damage that decaps
+        does not look for. If both kinds of key are given, each pair must belong together.
+
+        Args:
+            statuses: a uint8 array that gets each record's Status. With it, a bad key raises nothing.
+        """
+        call = self._call()
+        call.run(_core.CHECK_KEYS, call.add_keys(public_keys, secret_keys), statuses=statuses)
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(self._settings)
@@ -184,12 +234,13 @@ class KEM:
         )
 
     def _own_handle(self) -> _core.Handle:
+        """Returns a handle that this process may use, which after fork() is a new one."""
         if self._handle.inherited:
             self._handle = self._open()
         return self._handle
 
     def _call(self) -> Call:
-        return Call(self._own_handle(), self._settings["devices"][0])
+        return Call(self._own_handle(), self._settings["devices"][0], self._pools)
 
     def _encaps(
         self, call: Call, count: int, out: tuple[Array, Array] | None, statuses: Array | None
@@ -211,13 +262,14 @@ class KeySet:
         if not isinstance(kem, KEM):
             raise TypeError(f"kem: expected a KEM, found {type(kem).__name__}")
         self._kem = kem
-        self._size = natural("size", size, SLOT_BITS)
+        self._size = as_unsigned("size", size, SLOT_BITS)
         self._handle = kem._own_handle()
-        self._slots = _core.Slots(self._handle, self._size)
+        self._key_set = _core.KeySet(self._handle, self._size)
 
     def __len__(self) -> int:
         return self._size
 
+    @releases_buffers
     def keygen(
         self,
         slots: SlotNumbers | None = None,
@@ -229,10 +281,11 @@ class KeySet:
         """Makes a key pair in each slot, and returns only the public keys."""
         call, count = self._call(slots)
         if seeds is not None:
-            count = self._records(slots, count, call.read_key_seeds(seeds))
+            count = self._match_slots(slots, count, call.add_key_seeds(seeds))
         call.place_like(like)
         return call.run(_core.KEYGEN, count, out, public_keys=self._kem.public_key_size)
 
+    @releases_buffers
     def load(
         self,
         public_keys: Array | None = None,
@@ -241,18 +294,12 @@ class KeySet:
         slots: SlotNumbers | None = None,
         statuses: Array | None = None,
     ) -> None:
-        """Checks keys and stores them. A secret key brings its public key with it."""
+        """Checks keys and stores them. Storing a secret key also stores its public key."""
         call, count = self._call(slots)
-        found = []
-        if public_keys is not None:
-            found.append(call.read("public_keys", public_keys, self._kem.public_key_size))
-        if secret_keys is not None:
-            found.append(call.read("secret_keys", secret_keys, self._kem.secret_key_size))
-        if not found:
-            raise TypeError("expected public_keys, secret_keys or both, found neither")
-        agree("secret_keys", found[-1], found[0])
-        call.run(_core.LOAD_KEYS, self._records(slots, count, found[0]), statuses=statuses)
+        count = self._match_slots(slots, count, call.add_keys(public_keys, secret_keys))
+        call.run(_core.LOAD_KEYS, count, statuses=statuses)
 
+    @releases_buffers
     def encaps(
         self,
         slots: SlotNumbers | None = None,
@@ -264,10 +311,15 @@ class KeySet:
     ) -> tuple[Result, Result]:
         """Makes a shared secret for each slot, or `count` for one. Returns (ciphertexts, shared_secrets)."""
         call, named = self._call(slots)
-        count = named if count is None else self._records(slots, named, natural("count", count), or_one=True)
+        count = (
+            named
+            if count is None
+            else self._match_slots(slots, named, as_unsigned("count", count), or_one=True)
+        )
         call.place_like(like)
         return self._kem._encaps(call, count, out, statuses)
 
+    @releases_buffers
     def decaps(
         self,
         ciphertexts: Array,
@@ -278,10 +330,11 @@ class KeySet:
     ) -> Result:
         """Returns the shared secret of each ciphertext, under its own slot's key or one slot's for all."""
         call, named = self._call(slots)
-        count = call.read("ciphertexts", ciphertexts, self._kem.ciphertext_size)
-        self._records(slots, named, count, or_one=True)
+        count = call.add_input("ciphertexts", ciphertexts, self._kem.ciphertext_size)
+        self._match_slots(slots, named, count, or_one=True)
         return call.run(_core.DECAPS, count, out, statuses, shared_secrets=self._kem.shared_secret_size)
 
+    @releases_buffers
     def public_keys(
         self, slots: SlotNumbers | None = None, *, statuses: Array | None = None, out: Array | None = None
     ) -> Result:
@@ -289,6 +342,7 @@ class KeySet:
         call, count = self._call(slots)
         return call.run(_core.EXPORT_KEYS, count, out, statuses, public_keys=self._kem.public_key_size)
 
+    @releases_buffers
     def secret_keys(
         self, slots: SlotNumbers | None = None, *, statuses: Array | None = None, out: Array | None = None
     ) -> Result:
@@ -296,6 +350,7 @@ class KeySet:
         call, count = self._call(slots)
         return call.run(_core.EXPORT_KEYS, count, out, statuses, secret_keys=self._kem.secret_key_size)
 
+    @releases_buffers
     def erase(self, slots: SlotNumbers | None = None) -> None:
         """Wipes the slots, which are then empty."""
         call, count = self._call(slots)
@@ -305,15 +360,15 @@ class KeySet:
         raise TypeError("a KeySet holds secret keys, so it cannot be pickled or copied")
 
     def _call(self, slots: SlotNumbers | None) -> tuple[Call, int]:
-        """Also gives the number of slots named."""
+        """Starts a call on these slots, and returns it with their number."""
         if self._handle.inherited:
             raise RuntimeError("this KeySet belongs to the parent process; make one after the fork")
-        call = Call(self._handle, self._kem._settings["devices"][0], self._slots)
-        return call, self._size if slots is None else call.read_slots(slots)
+        call = Call(self._handle, self._kem._settings["devices"][0], self._kem._pools, self._key_set)
+        return call, self._size if slots is None else call.add_slots(slots)
 
     @staticmethod
-    def _records(slots: SlotNumbers | None, named: int, count: int, or_one: bool = False) -> int:
-        """With no `slots`, a call may cover just the start of the set."""
+    def _match_slots(slots: SlotNumbers | None, named: int, count: int, or_one: bool = False) -> int:
+        """Returns `count` if as many slots were named. Without `slots`, a call may use the first few."""
         if slots is not None:
-            agree("slots", named, count, or_one=or_one)
+            check_count("slots", named, count, or_one=or_one)
         return count
