@@ -73,7 +73,10 @@ struct Encaps : RecordKernel<P> {
       prefetch_record<P::kPublicKeyBytes>(batch.keys[record]);
       secrets[i].coins.sample_iid(shared.r);
       secrets[i].coins.sample_fixed_weight(shared.m);
-      if (i == 0 || !batch.keys.shared()) unpack_with_zero_sum<P>(batch.keys[record], shared.h);
+      if (i == 0 || !batch.keys.shared()) {
+        unpack_with_zero_sum<P>(batch.keys[record], shared.h);
+        if (is_blank<P>(shared.h)) task.report_invalid_key(record);
+      }
       shared.product.template multiply<2>(shared.r, shared.h, shared.rh);
       wipe_objects(&secrets[i].coins, 1);
       secrets[i].message.pack(shared.r, shared.m);
@@ -119,6 +122,8 @@ struct Decaps : RecordKernel<P> {
         unpack_ternary<P>(batch.keys[record], shared.f);
         unpack_ternary<P>(batch.keys[record] + P::kInverseOfFOffset, shared.f_inverse);
         unpack_large<P>(batch.keys[record] + P::kInverseOfHOffset, shared.h_inverse);
+        sync_warp();
+        if (is_blank<P>(shared.h_inverse)) task.report_invalid_key(record);
       }
       const u32 faults = decrypt(shared, batch.inputs[record]);
       if (lane_id() == i) own_faults = faults;

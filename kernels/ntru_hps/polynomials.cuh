@@ -2,6 +2,7 @@
 // barrier between it and any other use of the same polynomial.
 #pragma once
 
+#include "base/constant_time.hpp"
 #include "kernels/ntru_hps/sort.cuh"
 #include "kernels/warp/record_io.cuh"
 #include "kernels/warp/sponge.cuh"
@@ -164,6 +165,16 @@ CTRUGPU_DEVICE void unpack_with_zero_sum(const u8* in, Large<P>& a) {
   across_lanes<P::kStored / 2>([&](int i) { sums += view_as<u32>(a.at)[i]; });
   const u32 sum = sum_across_warp(sums + (sums >> 16));
   if (lane_id() == 0) a.at[P::kStored] = static_cast<u16>(0 - sum);
+}
+
+// Whether the stored coefficients of an unpacked h or 1 / h are all equal, as those of a blank key are.
+template <class P>
+CTRUGPU_DEVICE bool is_blank(const Large<P>& a) {
+  const u32* pairs = view_as<u32>(a.at);
+  const u32 first_twice = permute_bytes(pairs[0], 0, 0x1010);
+  u32 differences = 0;
+  across_lanes<P::kStored / 2>([&](int i) { differences |= pairs[i] ^ first_twice; });
+  return declassify(vote(differences != 0) == 0);  // the caller is told whether a key is valid
 }
 
 template <class P>

@@ -75,20 +75,22 @@ class MlKem {
     overwrite_if(mask_if_different(again, ciphertext), rejection, shared_secret);
   }
 
-  // With the modulus check of section 7.2.
+  // Makes the modulus check of section 7.2, and refuses a blank key.
   static bool parse(const u8* bytes, PublicKey& key) {
     expand(bytes, key);
-    return std::ranges::all_of(key.t, [](const Poly& t) { return std::ranges::max(t) < kQ; });
+    return !is_blank(key) &&
+           std::ranges::all_of(key.t, [](const Poly& t) { return std::ranges::max(t) < kQ; });
   }
 
-  // With the hash check of section 7.3, which is the only one: coefficients count modulo q.
+  // Makes the hash check of section 7.3, and refuses a blank public key. Coefficients are read modulo q.
   static bool parse(const u8* bytes, SecretKey& key) {
     for (int i = 0; i < P::kK; i++) {
       key.s[i] = ml_kem_ntt::prepare(decode<12>(bytes + i * ml_kem::kPolynomialBytes));
     }
     expand(bytes + P::kPublicKeyOffset, key.public_key);
     key.z = {bytes + P::kZOffset, kSeedBytes};
-    return std::ranges::equal(key.public_key.hash, Bytes(bytes + P::kKeyHashOffset, kSeedBytes));
+    return !is_blank(key.public_key) &&
+           std::ranges::equal(key.public_key.hash, Bytes(bytes + P::kKeyHashOffset, kSeedBytes));
   }
 
   static void public_key_of(const u8* secret_key, u8* public_key) {
@@ -96,6 +98,11 @@ class MlKem {
   }
 
  private:
+  // FIPS 203 allows t = 0, but then anyone can read the message from v, whatever the matrix is.
+  static bool is_blank(const PublicKey& key) {
+    return std::ranges::all_of(key.t, [](const Poly& t) { return t == Poly{}; });
+  }
+
   // Algorithm 14, lines 2 to 8, and H(ek).
   static void expand(const u8* bytes, PublicKey& key) {
     const Bytes rho(bytes + P::kRhoOffset, kSeedBytes);

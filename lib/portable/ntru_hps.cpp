@@ -106,10 +106,9 @@ class NtruHps {
     overwrite_if(mask_if_nonzero(faults), rejection, shared_secret);
   }
 
-  // The scheme takes any bytes as a key.
   static bool parse(const u8* bytes, PublicKey& key) {
     key.h = unpack_with_zero_sum(bytes);
-    return true;
+    return !is_blank(key.h);
   }
 
   static bool parse(const u8* bytes, SecretKey& key) {
@@ -117,7 +116,7 @@ class NtruHps {
            unpack_3(bytes + P::kInverseOfFOffset),
            unpack_q(bytes + P::kInverseOfHOffset),
            {bytes + P::kZOffset, P::kSeedBytes}};
-    return true;
+    return !is_blank(key.h_inverse);
   }
 
   // The secret key gives h modulo Phi, and one multiple of Phi makes its coefficients sum to zero.
@@ -130,6 +129,14 @@ class NtruHps {
   }
 
  private:
+  // Whether the stored coefficients are all equal, as they are in bytes that are all 0x00 or all 0xff. Such
+  // an h is a single term modulo Phi, so anyone can separate r from m.
+  static bool is_blank(const Poly& a) {
+    u32 differences = 0;
+    for (int i = 0; i < P::kStored; i++) differences |= static_cast<u32>(a[i] ^ a[0]);
+    return declassify(mask_if_nonzero(differences)) == 0;  // the caller is told whether a key is valid
+  }
+
   template <int kModulus>
   static i16 centred(i32 value) {
     constexpr int kHalf = kModulus / 2;

@@ -70,7 +70,7 @@ class MlKem {
     });
   }
 
-  // Algorithm 17, with the modulus check of section 7.2.
+  // Algorithm 17, with the modulus check of section 7.2. It also refuses a blank key.
   static Failure encaps(const Batch& batch) {
     PublicKey key;
     SeedRows hashes;
@@ -90,7 +90,7 @@ class MlKem {
       for (size_t way = 0; way < group.count; way++) {
         if (way < new_keys) {
           if (way != 0) expand(group.keys[way], matrix, key);
-          if (!is_reduced(key.t)) return bad_key(way);
+          if (!is_reduced(key.t) || is_blank(group.keys[way])) return bad_key(way);
         }
         prefetch_next(batch, start + way);
         encryptor.encrypt(key, messages[way], group.outputs[way]);
@@ -99,7 +99,8 @@ class MlKem {
     });
   }
 
-  // Algorithm 18, with the hash check of section 7.3, which is the only one: coefficients count modulo q.
+  // Algorithm 18, with the hash check of section 7.3. It also refuses a blank public key. Coefficients are
+  // read modulo q.
   static Failure decaps(const Batch& batch) {
     Vector s;
     PublicKey key;
@@ -122,7 +123,8 @@ class MlKem {
       SeedRows messages;
       for (size_t way = 0; way < group.count; way++) {
         if (way < new_keys) {
-          if (std::memcmp(true_hashes[way], hashes[way], kSeedBytes) != 0) return bad_key(way);
+          if (std::memcmp(true_hashes[way], hashes[way], kSeedBytes) != 0 || is_blank(public_keys[way]))
+            return bad_key(way);
           decode_vector(group.keys[way], s);
         }
         decrypt(s, group.inputs[way], messages[way]);
@@ -272,6 +274,14 @@ class MlKem {
     u32 faults = 0;
     for (const Poly& a : t) faults |= Poly::any([&](int i) { return (i16{kQ - 1} - a[i]) >> 15; });
     return faults == 0;
+  }
+
+  // Whether t is zero. The key is public, so this may stop at the first word that is not.
+  static bool is_blank(const u8* public_key) {
+    for (size_t at = 0; at < P::kVectorBytes; at += sizeof(u64)) {
+      if (load<u64>(public_key + at) != 0) return false;
+    }
+    return true;
   }
 
   static CTRUGPU_INLINE void dot(const Vector& a, const Factors& b, Poly& product) {

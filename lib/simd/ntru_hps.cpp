@@ -123,7 +123,6 @@ class NtruHps {
     Arithmetic::pack_q(h, public_key);
   }
 
-  // The scheme takes any bytes as a key.
   static Failure encaps(const Batch& batch) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     Poly h;
@@ -133,7 +132,10 @@ class NtruHps {
       Sponge(kShake256, group.count).absorb(seeds_of(group, derived.out())).squeeze(coins.out());
       Messages messages;
       for (size_t way = 0; way < group.count; way++) {
-        if (has_new_key(batch, start + way)) Arithmetic::unpack_with_zero_sum(group.keys[way], h);
+        if (has_new_key(batch, start + way)) {
+          Arithmetic::unpack_with_zero_sum(group.keys[way], h);
+          if (Arithmetic::is_blank(h)) return bad_key(way);
+        }
         prefetch_next(batch, start + way);
         Poly r;
         Poly m;
@@ -165,6 +167,7 @@ class NtruHps {
           Arithmetic::unpack_3(group.keys[way], key.f);
           Arithmetic::unpack_3(group.keys[way] + P::kInverseOfFOffset, key.f_inverse);
           Arithmetic::unpack_q(group.keys[way] + P::kInverseOfHOffset, key.h_inverse);
+          if (Arithmetic::is_blank(key.h_inverse)) return bad_key(way);
         }
         prefetch_next(batch, start + way);
         faults[way] = decrypt(key, group.inputs[way], messages[way]);

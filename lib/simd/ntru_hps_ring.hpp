@@ -1,6 +1,7 @@
 // NTRU-HPS's polynomials: their arithmetic, encodings and samplers. Phi is 1 + x + ... + x^(n-1).
 #pragma once
 
+#include "base/constant_time.hpp"
 #include "scheme/ntru_hps.hpp"
 #include "simd/packing.hpp"
 #include "simd/ring_product.hpp"
@@ -66,6 +67,15 @@ class HpsRing {
     I16 lanes{};
     for (int i = 0; i < Poly::kUsedVectors; i++) lanes += a[i];
     return sum_of_lanes<kVectorBytes / 2>(lanes)[0];
+  }
+
+  // Whether the stored coefficients of an unpacked h or 1 / h are all equal, as those of a blank key are.
+  static CTRUGPU_INLINE bool is_blank(const Poly& a) {
+    const I16 first = splat<I16>(a[0][0]);
+    I16 differences = (a[kLastVector] ^ first) & first_lanes<I16>(P::kStored % kLanes);
+    for (int i = 0; i < kLastVector; i++) differences |= a[i] ^ first;
+    // The caller is told whether a key is valid.
+    return declassify(mask_if_nonzero(any_bits(as<U8>(differences)))) == 0;
   }
 
   // Modulo 3 and Phi, for a ternary a.

@@ -90,7 +90,6 @@ TEST_CASE("seeds give portable's bytes, and stand for secret keys", "[backend]")
 
 TEST_CASE("with statuses, bad keys fail only their own records", "[backend]") {
   for_each_client(19, [](Client& client) {
-    if (client.scheme.name.starts_with("ntru")) return;  // any bytes are a key
     client.exchange();
     Data ciphertexts = client.read(client.ciphertexts);
     Data secrets = client.read(client.sent);

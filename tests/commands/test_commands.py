@@ -203,6 +203,21 @@ class Mismatches(CliTest):
         ):
             self.fails(BAD_INPUT, line, SCHEME, saying="k: record 270: expected a valid ctru-768")
 
+    def test_a_blank_key_is_refused(self):
+        for scheme, fill in itertools.product(SCHEMES, (b"\x00", b"\xff")):
+            flags = f"--scheme {scheme}"
+            self.succeeds("keygen --public-key pk --secret-key sk --format raw --force", flags)
+            self.succeeds(ENCAPS, flags, "--format raw --force")
+            for name in ("pk", "sk"):
+                self.write(name, fill * len(self.read(name)))
+            for line in (
+                ENCAPS + " --force",
+                DECAPS,
+                "pubkey --secret-key sk --public-key p",
+                "inspect pk --kind public-key",
+            ):
+                self.fails(BAD_INPUT, line, flags, saying=f"k: record 1: expected a valid {scheme}")
+
     def test_a_secret_key_with_a_changed_coefficient(self):
         for scheme, count in itertools.product(SCHEMES, (1, 3)):
             flags = f"--scheme {scheme} --format raw --force"

@@ -1,5 +1,5 @@
 # One suite, linked with the real back ends, with the GPU emulator and with the generic 512-bit build.
-add_library(conformance_cases OBJECT batches_test.cpp ctru_test.cpp stack_test.cpp subject.cpp)
+add_library(conformance_cases OBJECT batches_test.cpp blank_keys_test.cpp ctru_test.cpp stack_test.cpp subject.cpp)
 target_link_libraries(conformance_cases PUBLIC test_support)
 ctrugpu_as_one_unit(conformance_cases)
 ctrugpu_catch_executable(conformance LINK conformance_cases ctrugpu_engine)

@@ -140,7 +140,7 @@ TEST_CASE("ML-KEM agrees on keys and ciphertexts at the ends of their ranges") {
     Subject oracle(P::kScheme);
     const Subject::Keys keys = oracle.keygen(seeded_bytes(P::kKeySeedBytes, 7));
     Data extreme_keys;
-    for (const int value : {0, ml_kem::kQ / 2, ml_kem::kQ - 1}) {
+    for (const int value : {1, ml_kem::kQ / 2, ml_kem::kQ - 1}) {
       Data key = keys.public_keys;
       for (int i = 0; i < P::kK * ml_kem::kN; i++) set_field(key, 12, i, value);
       append(extreme_keys, key);

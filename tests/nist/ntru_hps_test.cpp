@@ -250,6 +250,7 @@ void check_lenient_keys() {
     if (byte + 243 <= 0xff) byte += 243;
   }
   Data arbitrary(P::kPublicKeyBytes, 0xff);
+  arbitrary[0] = 0xfe;
   append(arbitrary, seeded_bytes(P::kPublicKeyBytes, 4));
   const Subject::Keys noise = {{}, seeded_bytes(P::kSecretKeyBytes, 5)};
   const Data ciphertext = seeded_bytes(P::kCiphertextBytes, 6);
@@ -281,7 +282,7 @@ TEST_CASE("NTRU-HPS rejects a ciphertext that fails any one check") {
   check_each_rejection_rule<NtruHps677>();
 }
 
-TEST_CASE("NTRU-HPS takes any bytes as a key") {
+TEST_CASE("NTRU-HPS takes any bytes as a key, unless they are blank") {
   check_lenient_keys<NtruHps509>();
   check_lenient_keys<NtruHps677>();
 }

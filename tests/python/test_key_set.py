@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from ctrugpu import BadKeyError, KeySet, Status
+from ctrugpu import KEM, SCHEMES, BadKeyError, KeySet, Status
 
 
 def test_a_server_keeps_its_secret_keys_in_the_set(kem):
@@ -49,6 +49,22 @@ def test_statuses_name_bad_keys_and_slots(kem):
     keys.erase()
     with pytest.raises(ValueError, match="lacks the key"):
         keys.secret_keys(0)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("fill", [0x00, 0xFF])
+def test_a_blank_public_key_is_neither_passed_nor_stored(kem, scheme, fill):
+    kem = KEM(scheme, kem.backend)
+    public, _ = kem.keygen(3)
+    public[1] = fill
+    keys = KeySet(kem, 3)
+    for take in (kem.check_keys, keys.load):
+        with pytest.raises(BadKeyError, match="record 2 "):
+            take(public)
+    statuses = np.empty(3, np.uint8)
+    keys.load(public, statuses=statuses)
+    keys.encaps(statuses=statuses)
+    assert list(statuses) == [Status.OK, Status.BAD_SLOT, Status.OK]
 
 
 @pytest.mark.parametrize(
