@@ -34,7 +34,7 @@ void ArmorReader::skip_white_space() {
   text_->skip(space.size());
 }
 
-// A line that is too long comes back cut, but still too long.
+// Of a line that is too long, returns just enough for the caller to see that it is.
 std::string_view ArmorReader::take_line() {
   line_number_++;
   const std::string_view text = text_of(text_->peek(kColumns + 2));
@@ -49,7 +49,7 @@ std::string_view ArmorReader::take_line() {
   return line;
 }
 
-void ArmorReader::decode_more() {
+Bytes ArmorReader::next_piece() {
   size_t size = 0;
   while (!ended_ && size + kLineBytes <= decoded_.size()) {
     const std::string_view line = take_line();
@@ -72,19 +72,7 @@ void ArmorReader::decode_more() {
     size += *decoded;
     after_short_line_ = *decoded < kLineBytes;
   }
-  unread_ = Bytes(decoded_).first(size);
-}
-
-size_t ArmorReader::read(MutableBytes out) {
-  size_t filled = 0;
-  while (filled < out.size() && !(ended_ && unread_.empty())) {
-    if (unread_.empty()) decode_more();
-    const size_t size = std::min(unread_.size(), out.size() - filled);
-    std::copy_n(unread_.data(), size, &out[filled]);
-    unread_ = unread_.subspan(size);
-    filled += size;
-  }
-  return filled;
+  return Bytes(decoded_).first(size);
 }
 
 Error ArmorReader::bad_line(std::string_view problem) const {

@@ -13,23 +13,21 @@ class ArmorWriter final : public PemWriter {
 };
 
 // Beyond the exact form, it allows only CRLF, white space around the block and the encodings of Utf8Text.
-class ArmorReader final : public Source {
+class ArmorReader final : public BufferedSource {
  public:
   // Reads the opening line.
   explicit ArmorReader(Input& input);
-  size_t read(MutableBytes out) override;
   [[nodiscard]] const std::string& name() const override { return input_.name(); }
 
  private:
   void skip_white_space();
   std::string_view take_line();
-  void decode_more();
+  Bytes next_piece() override;
   [[nodiscard]] Error bad_line(std::string_view problem) const;
 
   Input& input_;
   Utf8Text text_;
   std::vector<u8> decoded_;
-  Bytes unread_;  // within decoded_
   u64 line_number_ = 0;
   bool after_short_line_ = false;
   bool ended_ = false;

@@ -1,6 +1,7 @@
 // Where bytes come from and where they go: a file, or a layer of text over one.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,29 @@ class Source {
   [[nodiscard]] Error bad_input(std::string_view problem) const {
     return {ErrorKind::kBadInput, name() + ": " + std::string(problem)};
   }
+};
+
+// A source that decodes its bytes a piece at a time into a buffer of its own.
+class BufferedSource : public Source {
+ public:
+  size_t read(MutableBytes out) final {
+    size_t filled = 0;
+    while (filled < out.size()) {
+      if (unread_.empty()) unread_ = next_piece();
+      if (unread_.empty()) break;
+      const size_t size = std::min(unread_.size(), out.size() - filled);
+      std::copy_n(unread_.data(), size, &out[filled]);
+      unread_ = unread_.subspan(size);
+      filled += size;
+    }
+    return filled;
+  }
+
+ private:
+  // Empty at the end of the data. The bytes must stay valid until the next call.
+  virtual Bytes next_piece() = 0;
+
+  Bytes unread_;
 };
 
 class Sink {

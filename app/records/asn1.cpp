@@ -59,7 +59,7 @@ void wipe_secrets(const KeyChoice& value) {
   if (value.type != KeyChoice::kBoth) wipe_octets(value.value.octets);
 }
 
-// Also runs on what a failed parse leaves.
+// libcrypto also calls this for the partial value that a failed parse leaves.
 template <class T>
 int wipe_when_freed(int event, ASN1_VALUE** value, const ASN1_ITEM* /*item*/, void* /*argument*/) {
   if (event == ASN1_OP_FREE_PRE) wipe_secrets(*reinterpret_cast<T*>(*value));
@@ -103,7 +103,7 @@ struct Algorithm {
   std::string_view name;
   const char* identifier;
 };
-// Those that libcrypto 3.0 cannot name. The first three are schemes.
+// The algorithms that libcrypto 3.0 cannot name. The first three are schemes.
 constexpr std::array<Algorithm, 6> kAlgorithms = {{{"ml-kem-512", "2.16.840.1.101.3.4.4.1"},
                                                    {"ml-kem-768", "2.16.840.1.101.3.4.4.2"},
                                                    {"ml-kem-1024", "2.16.840.1.101.3.4.4.3"},
@@ -151,7 +151,7 @@ void take_public_bits(PkixObject& object, Bytes bits) {
   take_part(object, object.public_key, bits.subspan(1), object.scheme->public_key_bytes, "a public key");
 }
 
-// The layouts from before the standard differ from its choices, and from each other, in length.
+// Also accepts the layouts that software wrote before the standard. Their lengths tell them apart.
 void take_private_key(PkixObject& object, Bytes key) {
   const size_t key_bytes = object.scheme->secret_key_bytes;
   const size_t public_bytes = object.scheme->public_key_bytes;

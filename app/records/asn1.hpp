@@ -13,8 +13,9 @@ struct PkixObject {
 
   Type type = Type::kPublicKey;
   const SchemeEntry* scheme = nullptr;  // null for another algorithm
-  std::string algorithm;                // the name of that other
+  std::string algorithm;                // its name
   std::string flaw;                     // what is wrong with an ML-KEM key, if anything
+  std::string place;                    // in its file: "line 3", or "byte 1207" without boundary lines
   // Each is empty or of the scheme's size. Nothing has checked that they belong together.
   Buffer public_key;
   Buffer secret_key;

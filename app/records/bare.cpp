@@ -1,10 +1,9 @@
-#include "app/records/bare.hpp"
-
 #include <fmt/format.h>
 
 #include <atomic>
 #include <cstring>
 
+#include "app/records/formats.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/lines.hpp"
 #include "base/thread_pool.hpp"
@@ -34,7 +33,7 @@ class RawReader final : public RecordReader {
 
  private:
   void fill(Block& block, size_t capacity) override {
-    read_side_by_side(block, capacity);
+    read_in_parallel(block, capacity);
     const MutableBytes rest =
         block.storage.bytes().first(capacity * block.record_bytes).subspan(block.records().size());
     block.count += input_.read(rest) / block.record_bytes;
@@ -43,7 +42,7 @@ class RawReader final : public RecordReader {
     ended_ = input_.at_end();
   }
 
-  void read_side_by_side(Block& block, size_t capacity) {
+  void read_in_parallel(Block& block, size_t capacity) {
     block.count = std::min<u64>(capacity, input_.reachable() / block.record_bytes);
     std::atomic<bool> whole = true;
     in_parallel(block.frames(), [&](size_t frame) {
@@ -53,9 +52,9 @@ class RawReader final : public RecordReader {
     input_.pass(block.records().size());
   }
 
-  u64 skip_frames(u64 most) override {
+  u64 skip_frames(u64 limit) override {
     const u64 frame_bytes = kFrameRecords * description_.record_bytes();
-    const u64 frames = std::min(most, input_.reachable() / frame_bytes);
+    const u64 frames = std::min(limit, input_.reachable() / frame_bytes);
     input_.pass(frames * frame_bytes);
     return frames;
   }
@@ -91,8 +90,8 @@ class HexReader final : public RecordReader {
   void fill(Block& block, size_t capacity) override {
     for (; block.count < capacity && !at_end(); block.count++) {
       gather_digits(block.first + block.count);
-      std::ignore =
-          decode_hex(text_of(digits_.bytes()), block.record(block.count).data());  // checked by line
+      // next_line() has checked the digits.
+      std::ignore = decode_hex(text_of(digits_.bytes()), block.record(block.count).data());
     }
   }
 
@@ -101,14 +100,11 @@ class HexReader final : public RecordReader {
   void gather_digits(u64 record) {
     const u64 first_line = lines_.line_number();
     const size_t first_width = line_width_;
-    const auto wrong_size = [&](size_t found) {
-      return input_.bad_input(fmt::format(
-          "line {}: record {}: expected {} hex digits for a {} {}, found {}{}{}", first_line, record + 1,
-          digits_.size(), description_.scheme->name, description_.noun(), found,
-          first_width > kMaxWrapWidth && found < digits_.size()
-              ? fmt::format("; the line is cut short, or wrapped at over {} digits", kMaxWrapWidth)
-              : "",
-          advice_on_compact(description_, first_width / 2)));
+    const auto wrong_size = [&](size_t found, std::string_view cause = "") {
+      return input_.bad_input(
+          fmt::format("line {}: record {}: expected {} hex digits for a {} {}, found {}{}{}", first_line,
+                      record + 1, digits_.size(), description_.scheme->name, description_.noun(), found,
+                      cause, advice_on_compact(description_, first_width / 2)));
     };
     for (size_t filled = 0; filled < digits_.size();) {
       if (at_end()) throw wrong_size(filled);
@@ -116,7 +112,9 @@ class HexReader final : public RecordReader {
       if (size < unused_.size() && line_width_ > kMaxWrapWidth)
         throw wrong_size(filled == 0 ? first_width : filled);
       const bool continues = filled + size < digits_.size();
-      if (continues && line_width_ > kMaxWrapWidth) throw wrong_size(filled + size);
+      if (continues && line_width_ > kMaxWrapWidth)
+        throw wrong_size(filled + size,
+                         fmt::format("; it is cut short, or wrapped at over {}", kMaxWrapWidth));
       if (line_width_ > wrap_width_ + kWrapTolerance ||
           (continues && line_width_ + kWrapTolerance < wrap_width_)) {
         throw lines_.bad_line(
@@ -143,7 +141,6 @@ class HexReader final : public RecordReader {
   }
 
   std::string_view without_separators(std::string_view line) {
-    if (cleaned_.size() == 0) cleaned_ = Buffer(LineReader::kMaxLineLength);
     if (line.size() > 1 && (line[1] | ' ') == 'x' && line[0] == '0') line.remove_prefix(2);
     size_t length = 0;
     for (const char c : line) {
@@ -158,7 +155,7 @@ class HexReader final : public RecordReader {
   }
 
   LineReader lines_;
-  Buffer cleaned_;
+  Buffer cleaned_{LineReader::kMaxLineLength};
   Buffer digits_;            // of one record
   std::string_view unused_;  // digits of the current line
   size_t line_width_ = 0;    // in digits

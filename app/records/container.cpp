@@ -1,11 +1,10 @@
-#include "app/records/container.hpp"
-
 #include <fmt/format.h>
 
 #include <cctype>
 #include <cstring>
 
 #include "app/records/crc32c.hpp"
+#include "app/records/formats.hpp"
 #include "app/records/keys.hpp"
 #include "app/text/encoding.hpp"
 #include "base/constant_time.hpp"
@@ -16,7 +15,7 @@ namespace {
 
 // As in PNG, the first byte is not text, and the last three show whether line endings were converted.
 constexpr std::array<u8, 8> kSignature = {0x89, 'C', 'T', 'R', 'U', '\r', '\n', 0x1a};
-// The second version adds one kind, and is written only for that, so earlier releases read all else.
+// Version 2 is written only for compact keys, so that earlier releases can still read every other kind.
 constexpr u16 kFirstVersion = 1;
 constexpr u16 kCompactVersion = 2;
 constexpr u8 kCompactKind = 4;
@@ -114,7 +113,7 @@ Description parse_header(const FileHeader& header, Format format, const Source& 
   return description;
 }
 
-// Stays one frame header ahead, so it knows the last record when it has read it.
+// Reads each frame's header early, so that at_end() is true as soon as the last record has been read.
 class ContainerReader final : public RecordReader {
  public:
   ContainerReader(Input& input, std::unique_ptr<PemReader> pem)
@@ -131,6 +130,9 @@ class ContainerReader final : public RecordReader {
           fmt::format("truncated: expected a header of {} bytes, found {}", sizeof header, size));
     }
     description_ = parse_header(header, pem_ ? Format::kPem : Format::kCtru, source_);
+    if (const std::string label = container_label(description_); pem_ && pem_->label() != label)
+      throw input.bad_input(
+          fmt::format("expected the label {} on this data, found {}", label, pem_->label()));
     next_.check = header.check;
     read_frame_header(0);
     if (description_.naming == KeyNaming::kOneKey) description_.only_key = next_.fingerprint;
@@ -146,7 +148,7 @@ class ContainerReader final : public RecordReader {
   };
 
   void fill(Block& block, size_t capacity) override {
-    read_side_by_side(block, capacity);
+    read_in_parallel(block, capacity);
     const size_t verified = block.frames();
     std::vector<FrameHeader> headers;
     while (!at_end() && block.count < capacity) {
@@ -171,9 +173,9 @@ class ContainerReader final : public RecordReader {
   [[nodiscard]] size_t stride() const { return frame_bytes() + sizeof(FrameHeader); }
   [[nodiscard]] u64 reachable_frames() const { return pem_ ? 0 : input_.reachable() / stride(); }
 
-  // Every frame but the last is full, so its place in a regular file is known. Each thread digests what it
-  // has just read, while that is in its cache. The rest, and any surprise, is left to be read in order.
-  void read_side_by_side(Block& block, size_t capacity) {
+  // Every frame but the last is full, so threads can read frames from known offsets, and digest each while it
+  // is in their cache. Whatever this leaves, or finds wrong, fill() reads in order.
+  void read_in_parallel(Block& block, size_t capacity) {
     struct Read {
       std::optional<Digest> digest;
       FrameHeader following;
@@ -194,10 +196,10 @@ class ContainerReader final : public RecordReader {
   }
 
   // It follows the chain of headers, since a frame that was lost would renumber every record after it.
-  u64 skip_frames(u64 most) override {
+  u64 skip_frames(u64 limit) override {
     u64 skipped = 0;
     FrameHeader following = {};
-    while (skipped < most && next_.count == kFrameRecords && reachable_frames() != 0 &&
+    while (skipped < limit && next_.count == kFrameRecords && reachable_frames() != 0 &&
            input_.read_ahead(frame_bytes(), bytes_in(following))) {
       input_.pass(stride());
       accept(following, records_read() + ++skipped * kFrameRecords);
@@ -227,7 +229,7 @@ class ContainerReader final : public RecordReader {
     accept(header, records_before);
   }
 
-  // The source stands just after the header.
+  // Checks a frame header that the source has just passed, and makes it the next one.
   void accept(const FrameHeader& header, u64 records_before) {
     const auto fault = [&](std::string_view problem) { return fault_after(records_before, problem); };
     const u32 previous_check = std::exchange(next_, header).check;
@@ -265,7 +267,7 @@ class ContainerReader final : public RecordReader {
     const auto fault = [&](std::string_view problem) {
       return source_.bad_input(fmt::format("{}: damaged: {}", block.frame_name(frame), problem));
     };
-    // The user is told whether the file is damaged.
+    // The result is public, since the user is told whether the file is damaged.
     if (declassify(mask_if_nonzero(digest.checksum ^ header.records_check)) != 0) {
       throw fault("the data does not match its checksum");
     }
@@ -337,18 +339,8 @@ class ContainerWriter final : public RecordWriter {
 
 }  // namespace
 
-std::unique_ptr<RecordReader> read_container(Input& input) {
-  return std::make_unique<ContainerReader>(input, nullptr);
-}
-
-std::unique_ptr<RecordReader> read_pem_container(std::unique_ptr<PemReader> pem) {
-  const std::string label = pem->label();
-  Input& input = pem->lines().input();
-  auto reader = std::make_unique<ContainerReader>(input, std::move(pem));
-  const std::string fitting = container_label(reader->description());
-  if (label != fitting)
-    throw input.bad_input(fmt::format("expected the label {} on this data, found {}", fitting, label));
-  return reader;
+std::unique_ptr<RecordReader> read_container(Input& input, std::unique_ptr<PemReader> pem) {
+  return std::make_unique<ContainerReader>(input, std::move(pem));
 }
 
 std::unique_ptr<RecordWriter> write_container(Sink& sink, const Description& description) {

@@ -1,4 +1,5 @@
 // PKCS #8 under a passphrase: EncryptedPrivateKeyInfo, in any scheme that libcrypto offers.
+// Both functions need `der` that parse_der() has found to be an encrypted key.
 #pragma once
 
 #include <optional>
@@ -7,14 +8,12 @@
 
 namespace ctrugpu::files {
 
-// In both, `der` is what parse_der() has taken for an encrypted key.
-
 // The iterations of its key derivation, or N r p for scrypt. None for a derivation of another sort.
 std::optional<double> work_to_decrypt(Bytes der);
 
 struct DecryptedKey {
   bool supported = false;         // by this libcrypto
-  std::optional<PkixObject> key;  // none for a wrong passphrase, which nothing tells from damage
+  std::optional<PkixObject> key;  // none if the passphrase is wrong or the key is damaged
 };
 DecryptedKey decrypt_key(Bytes der, Bytes passphrase);
 

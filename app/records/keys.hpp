@@ -11,15 +11,14 @@ namespace ctrugpu::files {
 // hash. For many it costs what a checksum does, and catches mistakes but not forgeries.
 Fingerprint fingerprint_of(const Column<const u8>& public_keys, size_t count);
 
-// Sets a block of keys' fingerprints unless it has them. Those of invalid keys mean nothing.
+// Sets a block of keys' fingerprints unless it has them. Invalid keys get meaningless ones.
 void add_fingerprints(Block& keys, const Description& description, Dispatcher& dispatcher);
 
-// Whether these are secret keys with no checksum, in which an operation would not notice a changed
-// coefficient.
+// True for secret keys without a checksum, where decapsulation would not notice a changed coefficient.
 bool may_hide_damage(const Description& description);
 
-// Throws for the first key that fails its scheme's checks, or that may hide damage and does not fit its
-// public half. Where that took the public keys, gives them and sets the fingerprints.
+// Throws for the first key that fails its scheme's checks. A key that may hide damage must also fit its
+// public half: then this returns the public keys and sets the fingerprints.
 std::optional<Block> check_keys(Block& keys, const Description& description, const Source& file,
                                 Dispatcher& dispatcher);
 Error invalid_key(u64 index, const Description& description, const Source& file);

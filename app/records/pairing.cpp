@@ -4,6 +4,7 @@
 
 #include "app/records/keys.hpp"
 #include "app/text/encoding.hpp"
+#include "app/text/phrases.hpp"
 
 namespace ctrugpu::files {
 namespace {
@@ -18,7 +19,7 @@ struct Tally {
 std::string in_words(const Tally& tally, std::optional<u64> count_flag) {
   if (tally.reader == nullptr) return fmt::format("--count is {}", count_flag.value_or(0));
   return fmt::format("{} holds {}{}", tally.reader->input().name(), tally.ended ? "" : "more than ",
-                     counted(tally.count, tally.reader->description().kind));
+                     counted(tally.count, noun_of(tally.reader->description().kind)));
 }
 
 }  // namespace
@@ -93,7 +94,7 @@ void Pairing::require_right_keys(InputBlocks& blocks, Dispatcher& dispatcher) {
   const std::vector<Fingerprint> found = fingerprints_of(blocks, dispatcher);
   const size_t frame = std::ranges::mismatch(found, ciphertexts.fingerprints).in1 - found.begin();
   if (frame == found.size()) return;
-  // A broken key is not a wrong one.
+  // If a key is invalid, report that instead of a wrong key.
   if (!has_one_key_) check_keys(blocks.keys, keys_->description(), keys_->input(), dispatcher);
 
   const bool for_one_key =

@@ -30,11 +30,11 @@ class Pairing {
   [[nodiscard]] const Block& keys_of(const InputBlocks& blocks) const {
     return has_one_key_ ? first_keys_ : blocks.keys;
   }
-  // Of keys_of(). One key for every record has been expanded by the first check().
+  // Whether keys_of() returns seeds. It never does for a single key, which the first check() expands.
   [[nodiscard]] bool has_compact_keys() const {
     return keys_ != nullptr && !has_one_key_ && keys_->description().compact;
   }
-  // What ciphertexts made from these blocks are to name, frame by frame.
+  // The fingerprint that each frame of ciphertexts for these keys must carry.
   std::vector<Fingerprint> fingerprints_of(InputBlocks& blocks, Dispatcher& dispatcher);
   [[nodiscard]] std::optional<u64> estimated_total() const;
 

@@ -1,9 +1,8 @@
-#include "app/records/pkix.hpp"
-
 #include <fmt/format.h>
 
 #include <cstring>
 
+#include "app/records/formats.hpp"
 #include "app/records/pkix_objects.hpp"
 #include "base/constant_time.hpp"
 #include "base/thread_pool.hpp"
@@ -12,9 +11,9 @@ namespace ctrugpu::files {
 namespace {
 
 // One key, from one object or from several neighbours.
-struct PkixKey : PlacedObject {
-  explicit PkixKey(PlacedObject object)
-      : PlacedObject(std::move(object)),
+struct PkixKey : PkixObject {
+  explicit PkixKey(PkixObject object)
+      : PkixObject(std::move(object)),
         has_secret(type == Type::kPrivateKey),
         has_public(type != Type::kPrivateKey) {}
 
@@ -23,13 +22,13 @@ struct PkixKey : PlacedObject {
   bool complete = false;
 };
 
-// Sets a part that is missing, or gives whether the one there is the same.
+// Sets `part` if it is missing. Otherwise returns whether it equals the derived one.
 bool agrees(Buffer& part, Buffer derived) {
   if (part.size() == 0) {
     part = std::move(derived);
     return true;
   }
-  return declassify(mask_if_different(part.bytes(), derived.data())) == 0;  // the user is told of damage
+  return declassify(mask_if_different(part.bytes(), derived.data())) == 0;  // Damage is reported.
 }
 
 class PkixReader final : public RecordReader {
@@ -72,7 +71,7 @@ class PkixReader final : public RecordReader {
 
   void read_ahead() {
     ahead_.reset();
-    if (std::optional<PlacedObject> object = objects_.next()) ahead_.emplace(std::move(*object));
+    if (std::optional<PkixObject> object = objects_.next()) ahead_.emplace(std::move(*object));
   }
 
   // The next object, with those after it that hold the same key.
@@ -90,7 +89,7 @@ class PkixReader final : public RecordReader {
     return key;
   }
 
-  // A list of secret keys, or of public ones, may repeat a key.
+  // Two secret keys or two public keys are always separate records, since a list may repeat a key.
   bool belong_together(PkixKey& key, PkixKey& next) const {
     if (key.scheme != next.scheme) return false;
     if (key.type == next.type && key.type != PkixObject::Type::kCertificate) return false;

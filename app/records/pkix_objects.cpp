@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "app/records/encrypted_key.hpp"
 
@@ -12,29 +11,31 @@ namespace {
 
 // Room for a certificate with the longest standard signature, SLH-DSA's 49,856 bytes.
 constexpr size_t kMaxDerBytes = Input::kMostLookAhead;
-constexpr size_t kMaxStrangers = 1000;
-// For all the encrypted keys of a file. It takes some seconds.
+constexpr size_t kMaxUnmatched = 1000;
+// The iterations allowed for all the encrypted keys of a file together. They take a few seconds.
 constexpr double kMaxWork = 20e6;
 constexpr std::string_view kWanted = "an ML-KEM key or certificate";
 
 }  // namespace
 
 PkixObjects::PkixObjects(Input& input, std::unique_ptr<PemReader> pem, age::Passphrase* passphrase)
-    : input_(input), pem_(std::move(pem)), passphrase_(passphrase), der_(kMaxDerBytes + 1) {}
+    : input_(input), pem_(std::move(pem)), passphrase_(passphrase), der_(kMaxDerBytes + 1) {
+  if (pem_ && pem_->label().empty()) base64_.emplace(std::move(pem_));
+}
 
 Error PkixObjects::fault(std::string_view place, std::string_view expected, std::string_view found) const {
   return input_.bad_input(fmt::format("{}: expected {}, found {}", place, expected, found));
 }
 
-Error PkixObjects::other_algorithm(const PlacedObject& object) const {
+Error PkixObjects::other_algorithm(const PkixObject& object) const {
   return fault(
       object.place, kWanted,
       fmt::format("a {} for another algorithm, {}",
                   object.type == PkixObject::Type::kCertificate ? "certificate" : "key", object.algorithm));
 }
 
-std::optional<PlacedObject> PkixObjects::next() {
-  while (std::optional<PlacedObject> object = next_of_any_algorithm()) {
+std::optional<PkixObject> PkixObjects::next() {
+  while (std::optional<PkixObject> object = next_of_any_algorithm()) {
     const bool is_certificate = object->type == PkixObject::Type::kCertificate;
     if (is_certificate && (object->scheme != nullptr || issuers_.contains(object->subject))) {
       note_issuer(object->issuer);
@@ -45,26 +46,26 @@ std::optional<PlacedObject> PkixObjects::next() {
       throw fault(object->place, fmt::format("an {} key", object->algorithm),
                   "a damaged one, with " + object->flaw);
     }
-    if (!is_certificate || strangers_.size() == kMaxStrangers) throw other_algorithm(*object);
+    if (!is_certificate || unmatched_.size() == kMaxUnmatched) throw other_algorithm(*object);
     const u64 subject = object->subject;
-    strangers_.emplace(subject, std::move(*object));
+    unmatched_.emplace(subject, std::move(*object));
   }
-  if (!strangers_.empty()) throw other_algorithm(strangers_.begin()->second);
+  if (!unmatched_.empty()) throw other_algorithm(unmatched_.begin()->second);
   return std::nullopt;
 }
 
 void PkixObjects::note_issuer(u64 name) {
   issuers_.insert(name);
-  while (const auto stranger = strangers_.extract(name)) note_issuer(stranger.mapped().issuer);
+  while (const auto issuer = unmatched_.extract(name)) note_issuer(issuer.mapped().issuer);
 }
 
-std::optional<PlacedObject> PkixObjects::next_of_any_algorithm() {
-  if (!pem_ || pem_->label().empty()) return read_from_stream();
+std::optional<PkixObject> PkixObjects::next_of_any_algorithm() {
+  if (!pem_) return read_from_stream();
   if (std::exchange(started_, true) && !pem_->next_block()) return std::nullopt;
   return read_block();
 }
 
-PlacedObject PkixObjects::read_block() {
+PkixObject PkixObjects::read_block() {
   const std::string place = fmt::format("line {}", pem_->lines().line_number());
   const auto* label = std::ranges::find(kPkixLabels, pem_->label());
   if (label == kPkixLabels.end()) throw fault(place, kWanted, "a block labelled " + pem_->label());
@@ -74,30 +75,25 @@ PlacedObject PkixObjects::read_block() {
   return parsed(der_.bytes().first(size), place, *label);
 }
 
-std::optional<PlacedObject> PkixObjects::read_from_stream() {
-  std::optional<size_t> size = sequence_size(unparsed_);
-  if (!size) {
-    if (!unparsed_.empty()) std::memmove(der_.data(), unparsed_.data(), unparsed_.size());
-    const MutableBytes room = der_.bytes().first(kMaxDerBytes).subspan(unparsed_.size());
-    unparsed_ = der_.bytes().first(unparsed_.size() + (pem_ ? pem_->read(room) : input_.read(room)));
-    size = sequence_size(unparsed_);
-  }
-  // An editor may have ended the file with a line ending.
+std::optional<PkixObject> PkixObjects::read_from_stream() {
+  Input& stream = base64_ ? *base64_ : input_;
+  const Bytes start = sequence_size(stream.available()) ? stream.available() : stream.peek(kMaxDerBytes);
+  // An editor may have added a line ending to the file.
   const auto is_line_ending = [](u8 byte) { return byte == '\r' || byte == '\n'; };
-  if (offset_ != 0 && unparsed_.size() <= 2 && std::ranges::all_of(unparsed_, is_line_ending))
+  if (stream.position() != 0 && start.size() <= 2 && std::ranges::all_of(start, is_line_ending))
     return std::nullopt;
-  const std::string place = fmt::format("byte {}{}", offset_ + 1, pem_ ? " of the decoded base64" : "");
+  const std::string place =
+      fmt::format("byte {}{}", stream.position() + 1, base64_ ? " of the decoded base64" : "");
+  const std::optional<size_t> size = sequence_size(start);
   if (!size) {
     throw fault(place, fmt::format("{} of at most {} bytes", kWanted, kMaxDerBytes),
                 "DER that is truncated or damaged");
   }
-  const Bytes der = unparsed_.first(*size);
-  unparsed_ = unparsed_.subspan(*size);
-  offset_ += *size;
-  return parsed(der, place);
+  stream.skip(*size);
+  return parsed(start.first(*size), place);
 }
 
-PlacedObject PkixObjects::parsed(Bytes der, std::string place, std::string_view label) {
+PkixObject PkixObjects::parsed(Bytes der, std::string place, std::string_view label) {
   std::optional<PkixObject> object = parse_der(der);
   if (!object) {
     throw fault(place, kWanted, "DER that is damaged or holds something else, such as PKCS #7 or #12");
@@ -106,7 +102,8 @@ PlacedObject PkixObjects::parsed(Bytes der, std::string place, std::string_view 
   if (!label.empty() && !label.ends_with(fitting))
     throw fault(place, fmt::format("the label {} on this data", fitting), label);
   if (object->type == PkixObject::Type::kEncryptedKey) object = decrypted(der, place);
-  return {std::move(*object), std::move(place)};
+  object->place = std::move(place);
+  return std::move(*object);
 }
 
 PkixObject PkixObjects::decrypted(Bytes der, std::string_view place) {

@@ -1,4 +1,4 @@
-// The ML-KEM keys and certificates of a file in turn, be it PEM, base64 or DER.
+// Reads the ML-KEM keys and certificates of a PEM, base64 or DER file, one at a time.
 #pragma once
 
 #include <map>
@@ -13,45 +13,39 @@ namespace ctrugpu::files {
 inline constexpr std::array<std::string_view, 4> kPkixLabels = {  // by PkixObject::Type
     "PUBLIC KEY", "PRIVATE KEY", "CERTIFICATE", "ENCRYPTED PRIVATE KEY"};
 
-struct PlacedObject : PkixObject {
-  std::string place;  // "line 3", or "byte 1207" without boundary lines
-};
-
-// Passes over only the certificates of those who issued the others, since ML-KEM signs nothing. Any other
-// algorithm is refused by name.
+// ML-KEM cannot sign, so the issuers in a chain have other algorithms, and their certificates are skipped.
+// Any other key of another algorithm is an error.
 class PkixObjects {
  public:
-  // `pem` stands at the start of a block. If it is null, the input is DER. Without a `passphrase`,
-  // encrypted keys are refused.
+  // `pem` is as for read_pkix(). Without a `passphrase`, encrypted keys are refused.
   PkixObjects(Input& input, std::unique_ptr<PemReader> pem, age::Passphrase* passphrase);
 
-  // None at the end, which is never the first answer.
-  std::optional<PlacedObject> next();
+  // None at the end of the file. The first call returns an object or throws.
+  std::optional<PkixObject> next();
 
-  [[nodiscard]] bool is_binary() const { return !pem_; }
+  [[nodiscard]] bool is_binary() const { return !pem_ && !base64_; }
   // "NAME: place: expected ..., found ...", to be thrown.
   [[nodiscard]] Error fault(std::string_view place, std::string_view expected, std::string_view found) const;
 
  private:
-  std::optional<PlacedObject> next_of_any_algorithm();
-  PlacedObject read_block();
-  std::optional<PlacedObject> read_from_stream();
-  PlacedObject parsed(Bytes der, std::string place, std::string_view label = {});
+  std::optional<PkixObject> next_of_any_algorithm();
+  PkixObject read_block();
+  std::optional<PkixObject> read_from_stream();
+  PkixObject parsed(Bytes der, std::string place, std::string_view label = {});
   PkixObject decrypted(Bytes der, std::string_view place);
   void note_issuer(u64 name);
-  [[nodiscard]] Error other_algorithm(const PlacedObject& object) const;
+  [[nodiscard]] Error other_algorithm(const PkixObject& object) const;
 
   Input& input_;
   std::unique_ptr<PemReader> pem_;
+  std::optional<Input> base64_;  // decoded, in place of pem_ if the text has no boundary lines
   age::Passphrase* passphrase_;
-  double work_ = 0;  // that its encrypted keys have asked for
+  double work_ = 0;  // the cost of the encrypted keys so far
   Buffer der_;
-  Bytes unparsed_;  // within der_
-  u64 offset_ = 0;  // of that in the stream
   bool started_ = false;
   std::set<u64> issuers_;
-  // By subject: certificates that have issued none of the others.
-  std::multimap<u64, PlacedObject> strangers_;
+  // Certificates of other algorithms that are not yet known to have issued another, by subject.
+  std::multimap<u64, PkixObject> unmatched_;
 };
 
 }  // namespace ctrugpu::files

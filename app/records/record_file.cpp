@@ -6,9 +6,7 @@
 
 #include "app/age/kind.hpp"
 #include "app/records/asn1.hpp"
-#include "app/records/bare.hpp"
-#include "app/records/container.hpp"
-#include "app/records/pkix.hpp"
+#include "app/records/formats.hpp"
 #include "app/text/file_type.hpp"
 
 namespace ctrugpu::files {
@@ -48,14 +46,11 @@ std::unique_ptr<RecordReader> open_reader(Input& input, const Expected& expected
     case FileType::kPem: {
       auto pem = std::make_unique<PemReader>(input);
       if (!pem->next_block()) throw input.bad_input("expected a PEM block, found none");
-      if (pem->label().starts_with(kContainerLabelStart)) return read_pem_container(std::move(pem));
+      if (pem->label().starts_with(kContainerLabelStart)) return read_container(input, std::move(pem));
       return read_pkix(input, std::move(pem), expected);
     }
-    case FileType::kBase64: {
-      auto base64 = std::make_unique<PemReader>(input);
-      base64->take_all_as_one_block();
-      return read_pkix(input, std::move(base64), expected);
-    }
+    case FileType::kBase64:
+      return read_pkix(input, std::make_unique<PemReader>(input, /*has_boundaries=*/false), expected);
     case FileType::kOtherText:
       return read_hex(input, [&] { return describe_bare(input, Format::kHex, expected); });
     case FileType::kOtherBinary:
@@ -141,8 +136,7 @@ bool holds_secret_key(Input& input) try {
   if (type == FileType::kContainer) return read_container(input)->description().kind == Kind::kSecretKey;
   if (type == FileType::kDer) return holds_private_der(input);
   if (type != FileType::kBase64) return is_text(input) && holds_secret_line(input);
-  PemReader base64(input);
-  base64.take_all_as_one_block();
+  PemReader base64(input, /*has_boundaries=*/false);
   return holds_private_der(base64);
 } catch (const Error& error) {
   if (error.kind() != ErrorKind::kBadInput) throw;

@@ -10,17 +10,16 @@
 
 namespace ctrugpu::files {
 
-// A file holds at least one record. Every fault in it is an Error that names it.
+// A file must hold at least one record. Every Error names the file.
 class RecordReader {
  public:
   virtual ~RecordReader() = default;
 
-  // Replaces the block's records by the next `capacity`, a multiple of kFrameRecords, or by all that are
-  // left.
+  // Reads the next `capacity` records, a multiple of kFrameRecords, or all that are left.
   void read(Block& block, size_t capacity);
-  // The same, but leaves to Block::finish_checks(), on any thread, the checks that would keep a pipe waiting.
+  // The same, but leaves slow checks to Block::finish_checks(), which another thread may call.
   void read_for_later_check(Block& block, size_t capacity);
-  // Seeks past up to so many whole frames, where the file allows that. Their records count as read.
+  // Skips at most this many whole frames, if the file can seek. Their records count as read.
   void skip(u64 frames) { records_read_ += kFrameRecords * skip_frames(frames); }
   // True once the last record has been read and the file has ended as it should.
   [[nodiscard]] virtual bool at_end() const = 0;
@@ -28,15 +27,15 @@ class RecordReader {
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const Input& input() const { return input_; }
   [[nodiscard]] u64 records_read() const { return records_read_; }
-  // From the share of a regular file that has been read; none for a pipe, until it ends.
+  // Extrapolates from the part of a regular file that has been read. None for a pipe until it ends.
   [[nodiscard]] std::optional<u64> estimated_total() const;
 
  protected:
   RecordReader(Input& input, const Description& description) : input_(input), description_(description) {}
   // Fills an empty block, and sets its count.
   virtual void fill(Block& block, size_t capacity) = 0;
-  // Gives how many it skipped.
-  virtual u64 skip_frames(u64 /*most*/) { return 0; }
+  // Returns the number of frames that it skipped.
+  virtual u64 skip_frames(u64 /*limit*/) { return 0; }
 
   Input& input_;
   Description description_;
@@ -48,7 +47,7 @@ class RecordReader {
 class RecordWriter {
  public:
   virtual ~RecordWriter() = default;
-  // Optional: does on any thread what write() would otherwise do before it writes.
+  // Lets another thread compute the checksums. Otherwise write() computes them.
   virtual void prepare(Block& /*block*/) const {}
   // A container needs the block's fingerprints, unless it names no keys.
   virtual void write(const Block& block) = 0;
@@ -56,11 +55,11 @@ class RecordWriter {
   virtual void finish() = 0;
 };
 
-// What the caller knows. A file that describes itself must agree, and bare records need both.
+// What the caller knows of a file. A file that describes itself must agree. Others need a kind and a scheme.
 struct Expected {
   std::optional<Kind> kind;
   const SchemeEntry* scheme = nullptr;
-  const SchemeEntry* scheme_if_bare = nullptr;  // stands in for `scheme`, and binds no other file
+  const SchemeEntry* scheme_if_bare = nullptr;  // the default for `scheme` in hex and raw files
   bool compact_if_bare = false;
   age::Passphrase* passphrase = nullptr;        // for encrypted PKCS #8, which is otherwise refused
   std::optional<Format> format = std::nullopt;  // if absent, it is recognised from the content

@@ -1,6 +1,6 @@
 #include "app/records/records.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 
@@ -17,13 +17,10 @@ constexpr std::array<std::string_view, 8> kFormatNames = {"ctru", "pem",       "
                                                           "pkix", "pkix-seed", "pkix-expanded", "der"};
 
 size_t index_among(std::span<const std::string_view> names, std::string_view name, std::string_view what) {
-  const std::string wanted = lower_case(name);
-  std::string known;
-  for (size_t i = 0; i < names.size(); i++) {
-    if (names[i] == wanted) return i;
-    known += fmt::format("{}{}", i == 0 ? "" : ", ", names[i]);
-  }
-  throw Error(ErrorKind::kUsage, fmt::format("unknown {} '{}'; choose from {}", what, name, known));
+  const auto found = std::ranges::find(names, lower_case(name));
+  if (found != names.end()) return found - names.begin();
+  throw Error(ErrorKind::kUsage,
+              fmt::format("unknown {} '{}'; choose from {}", what, name, fmt::join(names, ", ")));
 }
 
 }  // namespace
@@ -48,10 +45,6 @@ std::string noun_of(Kind kind) {
   std::string noun(name_of(kind));
   std::ranges::replace(noun, '-', ' ');
   return noun;
-}
-
-std::string counted(u64 count, Kind kind) {
-  return fmt::format("{} {}{}", count, noun_of(kind), count == 1 ? "" : "s");
 }
 
 size_t Description::record_bytes() const {

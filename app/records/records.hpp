@@ -37,9 +37,8 @@ Format parse_format(std::string_view name);
 inline constexpr std::string_view kSeedAdvice =
     "; if the file holds seeds, add --compact, or for convert --input-format raw-seed or hex-seed";
 
-// For messages: "public key", and "3 public keys".
+// For messages: "public key".
 std::string noun_of(Kind kind);
-std::string counted(u64 count, Kind kind);
 
 constexpr bool is_key(Kind kind) {
   return kind == Kind::kPublicKey || kind == Kind::kSecretKey;
@@ -66,7 +65,7 @@ struct Description {
   const SchemeEntry* scheme = nullptr;
   KeyNaming naming = KeyNaming::kNone;
   bool compact = false;       // each secret key is its seed
-  Fingerprint only_key = {};  // what a file that is read names, under KeyNaming::kOneKey
+  Fingerprint only_key = {};  // set by a reader, under KeyNaming::kOneKey
 
   [[nodiscard]] size_t record_bytes() const;
   // "secret key", or "compact secret key".
@@ -103,11 +102,11 @@ struct Block {
 
   // Empties the block, for records from `first_record` on. Adds ordinary memory if it has too little.
   void reset(size_t bytes_each, size_t capacity, u64 first_record);
-  // Room for other records at the same places in a file.
+  // A new block with the same count and position, for records of another size.
   [[nodiscard]] Block alike(size_t bytes_each) const;
   // Takes the records of `from` as these keys' seeds.
   void keep_seeds(const Block& from);
-  // Throws if the file was damaged here.
+  // Runs checks_left, which throws if these records are damaged.
   void finish_checks();
 };
 

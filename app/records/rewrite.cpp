@@ -10,11 +10,11 @@ namespace {
 
 constexpr size_t kScannedRecords = 24 * kFrameRecords;
 
-// Gives the public keys if the check took them.
+// Returns the public keys if the check had to derive them.
 std::optional<Block> check_block(Block& block, const RecordReader& reader, Dispatcher& dispatcher) {
   block.finish_checks();
   if (!is_key(reader.description().kind)) return std::nullopt;
-  if (block.count == 1) block.fingerprints.clear();  // one key's is taken from the key itself
+  if (block.count == 1) block.fingerprints.clear();  // It is derived from the key itself.
   return check_keys(block, reader.description(), reader.input(), dispatcher);
 }
 
@@ -37,7 +37,7 @@ Block seeds_of(const Excerpt& excerpt) {
   return seeds;
 }
 
-// The excerpt's records in the form of `to`, if they have another.
+// Returns the excerpt's records in the form that `to` needs, or none if they have that form already.
 std::optional<Block> checked_and_converted(Excerpt& excerpt, const Description& to, Dispatcher& dispatcher) {
   const Description& from = excerpt.file->reader->description();
   Block& block = excerpt.block;

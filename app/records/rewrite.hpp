@@ -16,7 +16,7 @@ struct Summary {
 
 Summary summarise(RecordReader& reader, Dispatcher& dispatcher, const ProgressReport& progress);
 
-// Writes the records as `to` describes them, whose kind is their own, or public keys for secret keys.
+// `to` has the records' own kind, or asks for the public halves of secret keys.
 void rewrite(Selection& records, Sink& sink, const Description& to, Dispatcher& dispatcher,
              const ProgressReport& progress);
 

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "app/text/phrases.hpp"
+
 namespace ctrugpu::files {
 namespace {
 
@@ -89,7 +91,7 @@ void Selection::read(Excerpt& excerpt, size_t capacity) {
     if (range.end > end) break;
   }
 
-  // A pipe is read to its end, or its writer would fail.
+  // A pipe is read to its end even so, because closing it early would make its writer fail.
   const bool satisfied = range_ == ranges_.size();
   if (reader.at_end() || (satisfied && excerpt.file->input->size())) {
     before_ = end;
@@ -102,7 +104,7 @@ void Selection::read(Excerpt& excerpt, size_t capacity) {
   throw Error(ErrorKind::kBadInput,
               fmt::format("--records asks for record {}, but {} {}", std::max(range.first, end) + 1,
                           files_.size() == 1 ? excerpt.file->input->name() + " holds" : "the files hold",
-                          counted(end, description_.kind)));
+                          counted(end, noun_of(description_.kind))));
 }
 
 std::optional<u64> Selection::estimated_total() const {

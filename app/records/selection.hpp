@@ -7,7 +7,7 @@
 
 namespace ctrugpu::files {
 
-// Counted from 0, and without `end`.
+// Records are counted from 0, and `end` is not included.
 struct Range {
   static constexpr u64 kToTheEnd = ~u64{0};
 
@@ -15,7 +15,7 @@ struct Range {
   u64 end = kToTheEnd;
 };
 
-// From "1-100,205,300-", which counts from 1 and must rise. Throws a usage Error.
+// Parses "1-100,205,300-", which counts from 1 and must rise. Throws a usage Error.
 std::vector<Range> parse_ranges(std::string_view text);
 
 struct RecordFile {
@@ -42,13 +42,13 @@ class Selection {
   // Seeks past the frames that it does not need, where it can.
   void read(Excerpt& excerpt, size_t capacity);
 
-  // The first file's.
+  // Describes the first file.
   [[nodiscard]] const Description& description() const { return description_; }
-  // For one whole file.
+  // None unless the selection is one whole file.
   [[nodiscard]] std::optional<u64> estimated_total() const;
 
-  // How the selected ciphertexts can name their keys, or why they cannot though some did. It looks at every
-  // file, so it comes before any read().
+  // Finds how the selected ciphertexts can name their keys, and the reason if they must lose their names.
+  // It opens every file, so call it before read().
   struct Naming {
     KeyNaming naming = KeyNaming::kNone;
     std::string_view why_lost = {};
@@ -74,8 +74,8 @@ class Selection {
 // Packs wanted records into whole frames again. A frame that comes through whole keeps its fingerprint.
 class Reframer {
  public:
-  // Gives `out` those held from before and the wanted ones. Unless they are the last, it holds back any after
-  // the last whole frame. `out` has fingerprints only if all its frames kept theirs.
+  // Puts the wanted records in `out`, after any that the last call held back. Unless `last` is set, it holds
+  // back an incomplete frame. `out` has fingerprints only if all its frames kept theirs.
   void pack(const Block& from, std::span<const Range> wanted, bool last, Block& out);
 
  private:

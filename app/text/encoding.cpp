@@ -21,7 +21,7 @@ u8 mask_within(u8 c, u8 low, u8 high) {
   return static_cast<u8>(static_cast<i8>((low - 1 - c) & (c - high - 1) & ~c) >> 7);
 }
 
-// `six` carries the letters into the high half. If clang can see that this gives 0 or 1, it makes a branch.
+// Adding 6 sets bit 4 just for the letters. It is an argument, since clang turns a known 6 into a branch.
 u8 hex_digit(u8 value, u8 six) {
   const auto letter = static_cast<u8>(static_cast<u8>(value + six) >> 4);
   return static_cast<u8>('0' + value + letter * ('a' - '0' - 10));
@@ -79,7 +79,7 @@ u8 decode_groups(const u8* digits, size_t groups, u8* bytes) {
   return seen;
 }
 
-// Whether text is well formed is reported to the user, and the padding follows from its public length.
+// Safe to reveal: the user is told whether text is well formed, and its padding follows from its length.
 bool reveal(u32 bits) {
   return declassify(mask_if_nonzero(bits)) != 0;
 }

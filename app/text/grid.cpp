@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMinColumnWidth = 6;
 
-// As fmt pads it: an East Asian character takes two.
+// The width that fmt pads by, in which an East Asian character takes two columns.
 size_t columns_of(const std::string& text) {
   const size_t room = 2 * text.size() + 1;
   return room + text.size() - fmt::formatted_size("{:<{}}", text, room);

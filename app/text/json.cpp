@@ -99,9 +99,10 @@ std::string indented(const Json& json, const std::string& indent) {  // NOLINT(m
 
 std::string read_text(const std::string& path) {
   Input input(path);
-  std::string text;
   Utf8Text source(input);
-  for (std::string_view block; !(block = text_of(source->available())).empty();) {
+  std::string text;
+  while (!source->at_end()) {
+    const std::string_view block = text_of(source->available());
     if (text.size() + block.size() > kMaxJsonBytes) throw input.bad_input("expected at most 64 MiB of JSON");
     text += block;
     source->skip(block.size());

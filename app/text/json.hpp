@@ -14,7 +14,7 @@ using Json = nlohmann::ordered_json;
 Json parse_json(std::string_view text);
 
 // Gives `use` the JSON in a file, or on standard input for "-", in UTF-8 or UTF-16. The size is limited.
-// Every Error names the file, those of `use` too.
+// The file's name is added to every Error, including those that `use` throws.
 void read_json_file(const std::string& path, const std::function<void(const Json&)>& use);
 
 // Indented, except that each element of an array takes one line. Ends with a line break.

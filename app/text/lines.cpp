@@ -33,16 +33,13 @@ std::string_view trimmed(std::string_view line) {
 
 }  // namespace
 
-LineReader::LineReader(Input& input) : input_(input), text_(input), line_(kMaxLineLength) {}
-
 std::optional<std::string_view> LineReader::next() {
-  while (last_ending_ != 0) {
-    length_ = 0;
+  while (ending_ != 0) {
+    const bool follows_cr = ending_ == '\r';
     line_number_++;
-    const char ending = take_line();
-    if (last_ending_ == '\r' && ending == '\n' && length_ == 0) line_number_--;  // the rest of a CRLF
-    last_ending_ = ending;
-    const std::string_view line = trimmed(text_of(line_.bytes().first(length_)));
+    std::string_view line = take_line();
+    if (follows_cr && ending_ == '\n' && line.empty()) line_number_--;  // the rest of a CRLF
+    line = trimmed(line);
     if (line.size() > 1 && line[1] == '\0')
       throw bad_line("expected UTF-8, or UTF-16 with a byte-order mark, found a zero byte; save it as UTF-8");
     if (!line.empty()) return line;
@@ -54,23 +51,20 @@ Error LineReader::bad_line(std::string_view problem) const {
   return input_.bad_input(fmt::format("line {}: {}", line_number_, problem));
 }
 
-char LineReader::take_line() {
-  for (std::string_view arrived; !(arrived = text_of(text_->available())).empty();) {
-    std::string_view text = arrived.substr(0, arrived.find('\n'));
-    text = text.substr(0, text.find('\r'));
-    append(bytes_of(text));
-    text_->skip(std::min(text.size() + 1, arrived.size()));
-    if (text.size() < arrived.size()) return arrived[text.size()];
+std::string_view LineReader::take_line() {
+  for (size_t wanted = 1;;) {
+    const std::string_view text = text_of(text_->available(wanted)).substr(0, kMaxLineLength + 1);
+    std::string_view line = text.substr(0, text.find('\n'));
+    line = line.substr(0, line.find('\r'));
+    if (line.size() > kMaxLineLength)
+      throw bad_line(fmt::format("expected at most {} characters in a line, found more", kMaxLineLength));
+    ending_ = line.size() < text.size() ? text[line.size()] : '\0';
+    if (ending_ != 0 || text.size() < wanted) {
+      text_->skip(std::min(line.size() + 1, text.size()));
+      return line;
+    }
+    wanted = text.size() + 1;
   }
-  return 0;
-}
-
-void LineReader::append(Bytes text) {
-  if (text.size() > kMaxLineLength - length_) {
-    throw bad_line(fmt::format("expected at most {} characters in a line, found more", kMaxLineLength));
-  }
-  std::ranges::copy(text, line_.data() + length_);
-  length_ += text.size();
 }
 
 u8* LineWriter::add_line(size_t length) {

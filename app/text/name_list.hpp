@@ -9,7 +9,7 @@ namespace ctrugpu {
 
 inline constexpr size_t kMaxListedNames = 10'000'000;
 
-// There may be none. Its errors repeat nothing of the input, which could be a key that was named by mistake.
+// The list may be empty. Errors never quote the input, which could be a key that was given by mistake.
 std::vector<std::string> read_name_list(Input& input);
 
 }  // namespace ctrugpu

@@ -47,10 +47,11 @@ std::string_view longest_digits(std::string_view line) {
 
 }  // namespace
 
-PemReader::PemReader(Input& input)
+PemReader::PemReader(Input& input, bool has_boundaries)
     : lines_(input),
       digits_(LineReader::kMaxLineLength + kGroupDigits),
-      decoded_(LineReader::kMaxLineLength) {}
+      decoded_(LineReader::kMaxLineLength),
+      in_block_(!has_boundaries) {}
 
 bool PemReader::next_block() {
   constexpr size_t kMaxWordLength = 39;
@@ -82,43 +83,36 @@ bool PemReader::next_block() {
   return false;
 }
 
-size_t PemReader::read(MutableBytes out) {
-  size_t filled = 0;
-  while (filled < out.size()) {
-    while (unread_.empty() && in_block_) decode_line();
-    if (unread_.empty()) break;
-    const size_t size = std::min(unread_.size(), out.size() - filled);
-    std::memcpy(&out[filled], unread_.data(), size);
-    unread_ = unread_.subspan(size);
-    filled += size;
+Bytes PemReader::next_piece() {
+  const bool marked = !label_.empty();
+  while (in_block_) {
+    const std::optional<std::string_view> line = lines_.next();
+    if (!line && marked)
+      throw bad_input(
+          fmt::format("truncated: expected {}, found the end of the file", boundary(kEnd, label_)));
+    if (!line || (marked && (line->starts_with('-') || padded_))) {
+      if (line && *line != boundary(kEnd, label_))
+        throw lines_.bad_line(fmt::format("expected {}, found other text", boundary(kEnd, label_)));
+      if (carried_ != 0)
+        throw lines_.bad_line("damaged: expected base64 in groups of 4 digits, found some missing");
+      in_block_ = false;
+    } else if (marked || !line->starts_with('#')) {
+      if (const Bytes bytes = decode_line(*line); !bytes.empty()) return bytes;
+    }
   }
-  return filled;
+  return {};
 }
 
-void PemReader::decode_line() {
-  const std::optional<std::string_view> line = lines_.next();
-  const bool marked = !label_.empty();
-  if (!line && marked)
-    throw bad_input(fmt::format("truncated: expected {}, found the end of the file", boundary(kEnd, label_)));
-  if (!line || (marked && (line->starts_with('-') || padded_))) {
-    if (line && *line != boundary(kEnd, label_)) {
-      throw lines_.bad_line(fmt::format("expected {}, found other text", boundary(kEnd, label_)));
-    }
-    if (carried_ != 0)
-      throw lines_.bad_line("damaged: expected base64 in groups of 4 digits, found some missing");
-    in_block_ = false;
-    return;
-  }
-  if (!marked && line->starts_with('#')) return;
-  std::memcpy(digits_.data() + carried_, line->data(), line->size());
-  const size_t total = carried_ + line->size();
+Bytes PemReader::decode_line(std::string_view line) {
+  std::memcpy(digits_.data() + carried_, line.data(), line.size());
+  const size_t total = carried_ + line.size();
   carried_ = total % kGroupDigits;
   const size_t whole = total - carried_;
   const auto size = decode_base64(text_of(digits_.bytes().first(whole)), decoded_.data(), Padding::kWith);
   if (!size) throw lines_.bad_line("damaged: expected base64, found other text");
   std::memmove(digits_.data(), digits_.data() + whole, carried_);
   padded_ = *size % 3 != 0;
-  unread_ = decoded_.bytes().first(*size);
+  return decoded_.bytes().first(*size);
 }
 
 void PemWriter::begin_block(std::string_view label) {

@@ -11,33 +11,30 @@ namespace ctrugpu {
 inline constexpr std::string_view kPemBegin = "-----BEGIN ";
 
 // Reads base64 of any width. It skips text around the blocks, but refuses what is left of a damaged block.
-class PemReader final : public Source {
+class PemReader final : public BufferedSource {
  public:
-  explicit PemReader(Input& input);
+  // Without boundary lines, all the text is one block with an empty label, and any line may end in padding.
+  explicit PemReader(Input& input, bool has_boundaries = true);
 
-  // Moves to the next block, once the last has been read to its end. False if there is none.
+  // read() stops at the end of a block. This then moves to the next one, or returns false if there is none.
   bool next_block();
-  // For text with no boundary lines. The label stays empty, and any line may end in padding.
-  void take_all_as_one_block() { in_block_ = true; }
   // It is short and printable, so a message may show it.
   [[nodiscard]] const std::string& label() const { return label_; }
 
-  // Reads from the current block, and ends with it.
-  size_t read(MutableBytes out) override;
   [[nodiscard]] const std::string& name() const override { return lines_.input().name(); }
   [[nodiscard]] const LineReader& lines() const { return lines_; }
 
  private:
-  void decode_line();
+  Bytes next_piece() override;
+  Bytes decode_line(std::string_view line);
 
   LineReader lines_;
   std::string label_;
   Buffer digits_;
   size_t carried_ = 0;  // digits left over from the line before: fewer than 4
   Buffer decoded_;
-  Bytes unread_;  // within decoded_
   bool padded_ = false;
-  bool in_block_ = false;
+  bool in_block_;
 };
 
 // Writes 64 digits a line.

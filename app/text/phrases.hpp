@@ -1,4 +1,4 @@
-// Numbers and others' text, made fit to read.
+// Formats numbers, and makes text from files safe for a terminal.
 #pragma once
 
 #include <span>
@@ -29,7 +29,7 @@ std::string counted(u64 count, std::string_view noun);
 
 std::string joined(std::span<const std::string> parts, std::string_view separator = ", ");
 
-// With a space for each character that a terminal must not be shown.
+// Replaces each character that is unsafe for a terminal with a space.
 std::string printable(std::string_view text);
 
 // printable(), cut to at most `width` characters.
@@ -38,7 +38,7 @@ std::string clipped(std::string_view text, size_t width);
 // The same, cut in the middle, since names often differ only at their ends.
 std::string elided(std::string_view text, size_t width);
 
-// Lines of at most `width` bytes, each ended, all but the first indented by two.
+// Wraps at `width` bytes. Every line ends with a line feed, and all but the first are indented by two.
 std::string wrapped(std::string_view text, size_t width);
 
 }  // namespace ctrugpu

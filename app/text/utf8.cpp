@@ -1,6 +1,5 @@
 #include "app/text/utf8.hpp"
 
-#include <algorithm>
 #include <array>
 #include <locale>
 
@@ -9,28 +8,17 @@ namespace {
 
 // The standard library converts directly between two buffers of ours, so a secret leaves no copy that is not
 // wiped. It branches on the length of each character in UTF-8, which is the same for every digit of a key.
-class Utf16Decoder final : public Source {
+class Utf16Decoder final : public BufferedSource {
  public:
   Utf16Decoder(Input& file, bool big_endian) : file_(file), low_byte_(big_endian ? 1 : 0) {}
-
-  size_t read(MutableBytes out) override {
-    size_t filled = 0;
-    while (filled < out.size() && !(unread_.empty() && file_.at_end())) {
-      if (unread_.empty()) convert_more();
-      const size_t size = std::min(unread_.size(), out.size() - filled);
-      std::copy_n(unread_.begin(), size, &out[filled]);
-      unread_ = unread_.subspan(size);
-      filled += size;
-    }
-    return filled;
-  }
 
   [[nodiscard]] const std::string& name() const override { return file_.name(); }
 
  private:
   static constexpr size_t kUnits = 1024;
 
-  void convert_more() {
+  Bytes next_piece() override {
+    if (file_.at_end()) return {};
     const Bytes bytes = file_.peek(2 * kUnits);
     const size_t count = bytes.size() / 2;
     if (count == 0) throw bad_input("truncated: the UTF-16 text ends in the middle of a character");
@@ -47,14 +35,13 @@ class Utf16Decoder final : public Source {
       next_unit++;
     }
     file_.skip(2 * (next_unit - units_.data()));
-    unread_ = {text_.data(), text_end};
+    return {reinterpret_cast<u8*>(text_.data()), reinterpret_cast<u8*>(text_end)};
   }
 
   Input& file_;
   size_t low_byte_;
   Secret<std::array<char16_t, kUnits>> units_;
   Secret<std::array<char8_t, 3 * kUnits>> text_;
-  std::span<const char8_t> unread_;  // within text_
 };
 
 }  // namespace

@@ -152,7 +152,7 @@ class Damage(CliTest):
 
     def test_an_endless_line_is_refused_at_the_limit(self):
         for start in (b"", b"-----BEGIN CTRUGPU SECRET KEY-----\n"):
-            self.fails(BAD_INPUT, TO_RAW, input=start + b"a" * 1_000_000, saying="at most 65536 characters")
+            self.fails(BAD_INPUT, TO_RAW, input=start + b"a" * 1_000_000, saying="at most 65535 characters")
 
 
 def rewrapped(text, width):

@@ -2,11 +2,9 @@
 
 #include <cstring>
 
-#include "app/records/bare.hpp"
-#include "app/records/container.hpp"
 #include "app/records/crc32c.hpp"
 #include "app/records/encrypted_key.hpp"
-#include "app/records/pkix.hpp"
+#include "app/records/formats.hpp"
 #include "app/text/file_type.hpp"
 #include "engine/choice.hpp"
 #include "tests/fuzz/fuzz.hpp"
@@ -24,13 +22,10 @@ std::unique_ptr<files::RecordReader> open_as(Format format, Input& input) {
   if (format == Format::kRaw)
     return files::open_records(input, {bare.kind, bare.scheme});  // so, recognition too
   if (format == Format::kDer) return files::read_pkix(input, nullptr, {});
-  auto pem = std::make_unique<PemReader>(input);
-  if (format == Format::kPkix && recognise(input) != FileType::kPem) {
-    pem->take_all_as_one_block();
-  } else if (!pem->next_block()) {
-    throw input.bad_input("no block");
-  }
-  return format == Format::kPem ? files::read_pem_container(std::move(pem))
+  const bool has_boundaries = format == Format::kPem || recognise(input) == FileType::kPem;
+  auto pem = std::make_unique<PemReader>(input, has_boundaries);
+  if (has_boundaries && !pem->next_block()) throw input.bad_input("no block");
+  return format == Format::kPem ? files::read_container(input, std::move(pem))
                                 : files::read_pkix(input, std::move(pem), {});
 }
 

@@ -12,14 +12,14 @@ namespace {
 
 constexpr int kMutationsPerFile = 200;
 constexpr size_t kHeaderBytes = 128;  // half of the mutations fall this near the start
-constexpr size_t kLongestEdit = 80;
+constexpr size_t kMaxEditBytes = 80;
 
 std::vector<u8> mutated(std::vector<u8> data, std::mt19937_64& random) {
   if (data.empty()) return {static_cast<u8>(random())};
   const size_t at = random() % (random() % 2 == 0 ? data.size() : std::min(data.size(), kHeaderBytes));
   const auto start = data.begin() + static_cast<std::ptrdiff_t>(at);
   const auto end =
-      start + static_cast<std::ptrdiff_t>(std::min(data.size() - at, 1 + random() % kLongestEdit));
+      start + static_cast<std::ptrdiff_t>(std::min(data.size() - at, 1 + random() % kMaxEditBytes));
   const std::vector<u8> piece(start, end);
   switch (random() % 5) {
     case 0:

@@ -1,0 +1,28 @@
+// The reader and writer of each format. To add one, name it in Format, and choose it in record_file.cpp.
+#pragma once
+
+#include "app/records/record_file.hpp"
+#include "app/text/pem.hpp"
+
+namespace ctrugpu::files {
+
+// bare.cpp: records with nothing around them. `describe` is called once the first line has proved to be hex.
+std::unique_ptr<RecordReader> read_raw(Input& input, const Description& description);
+std::unique_ptr<RecordReader> read_hex(Input& input, const std::function<Description()>& describe);
+std::unique_ptr<RecordWriter> write_raw(Sink& sink);
+std::unique_ptr<RecordWriter> write_hex(Sink& sink);
+
+// container.cpp: the ctru container. `pem` is at the start of a block, or is null for a binary file.
+inline constexpr std::string_view kContainerLabelStart = "CTRUGPU ";
+std::unique_ptr<RecordReader> read_container(Input& input, std::unique_ptr<PemReader> pem = nullptr);
+std::unique_ptr<RecordWriter> write_container(Sink& sink, const Description& description);
+
+// pkix.cpp: ML-KEM keys as SubjectPublicKeyInfo, PKCS #8 or X.509. `pem` is as above. The reader expands a
+// key that comes as a seed, and keeps the seed in the block.
+std::unique_ptr<RecordReader> read_pkix(Input& input, std::unique_ptr<PemReader> pem,
+                                        const Expected& expected);
+std::unique_ptr<RecordWriter> write_pkix(Sink& sink, const Description& description);
+// Throws a usage Error unless these records have such a form.
+void require_pkix_form(const Description& description);
+
+}  // namespace ctrugpu::files
