@@ -15,11 +15,10 @@
 namespace ctrugpu::age {
 namespace {
 
-// The suites' names, each once.
 std::string names_of(const std::set<const Suite*>& suites) {
   std::string names;
   for (const Suite* suite : suites) names += (names.empty() ? "" : ", ") + suite->name();
-  return names.empty() ? "types that ctrugpu does not know" : names;
+  return names;
 }
 
 Error no_match(const std::string& name, const Search& search, const Keyring& keyring) {
@@ -27,11 +26,15 @@ Error no_match(const std::string& name, const Search& search, const Keyring& key
   std::set<const Suite*> given;
   for (const WrappedKey& wrapped : search.wrapped) wanted.insert(wrapped.suite);
   for (const Identity& identity : keyring.identities) given.insert(identity.recipient().suite);
-  std::string message =
-      fmt::format("{}: no identity opens it: it is encrypted to {}, and ", name, names_of(wanted));
-  message += given.empty()     ? "none is given; name one with --identity"
-             : given == wanted ? "those given are other keys of that type"
-                               : "those given are " + names_of(given);
+  std::string message = fmt::format("{}: no identity opens it: it is encrypted to ", name);
+  if (wanted.empty()) {
+    message += "types that ctrugpu does not know";
+  } else {
+    message += names_of(wanted) + ", and ";
+    message += given.empty()     ? "none is given; name one with --identity"
+               : given == wanted ? "those given are other keys of that type"
+                                 : "those given are " + names_of(given);
+  }
   if (!keyring.other_plugins.empty())
     message += fmt::format("; those for {} need age itself", fmt::join(keyring.other_plugins, ", "));
   return {ErrorKind::kWrongKey, message};
@@ -41,33 +44,60 @@ Error in_stanza(const Input& input, size_t index, std::string_view problem) {
   return input.bad_input(fmt::format("header stanza {}: {}", index + 1, problem));
 }
 
+std::unique_ptr<Source> armor_of_file_or_paste(Input& input) {
+  end_paste_after_encrypted_block(input);
+  return armor_of(input);
+}
+
+class Discard final : public Sink {
+ public:
+  void write_parts(std::span<const Bytes> /*parts*/) override {}
+  void finish() override {}
+};
+
 }  // namespace
 
-Audience::Audience(std::vector<Recipient> recipients) : recipients_(std::move(recipients)) {
+void end_paste_after_encrypted_block(Input& input) {
+  static constexpr std::array<std::string_view, 2> kLastLines = {"-----END AGE ENCRYPTED FILE-----",
+                                                                 "-----END ENCRYPTED PRIVATE KEY-----"};
+  input.end_paste_after(kLastLines);
+}
+
+Audience::Audience(std::vector<Recipient> recipients, Compute compute)
+    : recipients_(std::move(recipients)), compute_(std::move(compute)) {
   require_room_for_recipients(recipients_.size());
   header_bytes_ = Header().text().size();
   for (const Recipient& recipient : recipients_) header_bytes_ += stanza_bytes(*recipient.suite);
-  if (header_bytes_ <= kMostHeaderBytes) return;
+  if (header_bytes_ <= kMaxHeaderBytes) return;
   throw Error(ErrorKind::kUsage,
               fmt::format("the header would have {} bytes, and age reads at most {}; use fewer recipients",
-                          header_bytes_, kMostHeaderBytes));
+                          header_bytes_, kMaxHeaderBytes));
 }
 
 Audience::Audience(Passphrase& passphrase) : passphrase_(joined({passphrase.choose()})) {}
 
+bool Audience::includes(const Recipient& recipient) const {
+  return std::ranges::any_of(recipients_, [&](const Recipient& each) {
+    return each.suite == recipient.suite && std::ranges::equal(each.point, recipient.point);
+  });
+}
+
 std::vector<NewHeader> Audience::headers(size_t count) const {
   std::vector<FileKey> keys(count);
   for (FileKey& key : keys) fill_random(key);
-  std::vector<std::vector<Stanza>> stanzas = wrap(keys, recipients_);
-  // One at a time, since each takes much memory.
+  std::vector<std::vector<Stanza>> stanzas = wrap(keys, recipients_, compute_);
+  // scrypt runs for one file at a time, since it takes 256 MiB.
   for (size_t i = 0; i < count && recipients_.empty(); i++)
     stanzas[i].push_back(wrap_under_passphrase(keys[i], passphrase_));
   std::vector<NewHeader> headers(count);
-  in_parallel(count, [&](size_t i) {
-    Header header = {std::move(stanzas[i]), {}};
-    header.mac = header.mac_under(keys[i]);
-    headers[i] = {keys[i], header.text()};
-  });
+  in_parallel(
+      count,
+      [&](size_t i) {
+        Header header = {std::move(stanzas[i]), {}};
+        header.mac = header.mac_under(keys[i]);
+        headers[i] = {keys[i], header.text()};
+      },
+      compute_.threads);
   return headers;
 }
 
@@ -89,15 +119,27 @@ Sink& Encryptor::payload() {
 }
 
 EncryptedFile::EncryptedFile(Input& input)
-    : input_(input), armor_(armor_of(input)), header_(Header::read(source())) {}
+    : input_(input), armor_(armor_of_file_or_paste(input)), header_(Header::read(source())) {}
 
 bool EncryptedFile::needs_passphrase() const {
   return std::ranges::any_of(header_.stanzas,
                              [](const Stanza& stanza) { return stanza.arguments().front() == kScryptLabel; });
 }
 
+// Some programs add a stanza that nobody can open, only to keep parsers tolerant of unknown types.
+size_t EncryptedFile::recipient_count() const {
+  return std::ranges::count_if(
+      header_.stanzas, [](const Stanza& stanza) { return !stanza.arguments().front().ends_with("-grease"); });
+}
+
+bool EncryptedFile::unlock_with(Bytes passphrase) {
+  const std::optional<FileKey> key = ScryptStanza(header_.stanzas.front()).unwrap(passphrase);
+  if (key) accept(*key);
+  return key.has_value();
+}
+
 FileKey EncryptedFile::key_from(Passphrase* passphrase) const {
-  // Or another recipient could make a file that seems to come from someone who knows the passphrase.
+  // Otherwise another recipient could make a file that seems to come from someone who knows the passphrase.
   if (header_.stanzas.size() != 1)
     throw in_stanza(input_, 1, "expected a passphrase's stanza to be the only one");
   if (passphrase == nullptr) {
@@ -133,10 +175,12 @@ std::vector<std::exception_ptr> EncryptedFile::unlock_each(std::span<EncryptedFi
                                                            const Keyring& keyring) {
   std::vector<Search> searches;
   for (const EncryptedFile* file : files) searches.emplace_back(file->header_.stanzas);
-  unwrap(searches, keyring.identities);
+  unwrap(searches, keyring.identities, keyring.compute);
   std::vector<std::exception_ptr> failures(files.size());
   for (size_t i = 0; i < files.size(); i++) {
     attempt(failures[i], [&file = *files[i], &search = searches[i], &keyring] {
+      file.needs_another_identity_ =
+          !file.needs_passphrase() && !search.wrapped.empty() && search.problem.empty() && !search.key;
       if (file.needs_passphrase()) return file.accept(file.key_from(keyring.passphrase));
       if (!search.problem.empty()) throw in_stanza(file.input_, search.stanza, search.problem);
       if (!search.key) throw no_match(file.input_.name(), search, keyring);
@@ -149,6 +193,11 @@ std::vector<std::exception_ptr> EncryptedFile::unlock_each(std::span<EncryptedFi
 void EncryptedFile::decrypt(Sink& sink, const OnProgress& on_progress) {
   open_payload(key_.value(), source(), input_.size(), sink, on_progress);
   sink.finish();
+}
+
+void EncryptedFile::check(const OnProgress& on_progress) {
+  Discard nowhere;
+  decrypt(nowhere, on_progress);
 }
 
 std::unique_ptr<Source> EncryptedFile::plaintext() {

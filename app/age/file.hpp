@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "app/age/armor.hpp"
 #include "app/age/keys.hpp"
@@ -10,7 +11,7 @@
 
 namespace ctrugpu::age {
 
-// Serves one file, and never a second.
+// A file key with its header. It must never be used for a second file.
 struct NewHeader {
   FileKey key;
   WipedBytes text;
@@ -20,17 +21,24 @@ struct NewHeader {
 class Audience {
  public:
   // Throws a usage Error unless a header can hold them.
-  explicit Audience(std::vector<Recipient> recipients);
-  // Takes the passphrase now.
+  explicit Audience(std::vector<Recipient> recipients, Compute compute = {});
+  // Reads or asks for the passphrase at once.
   explicit Audience(Passphrase& passphrase);
 
-  // Each with a fresh file key. The KEM runs once for all.
+  // Each header has a fresh file key. The KEM runs once for all of them.
   [[nodiscard]] std::vector<NewHeader> headers(size_t count) const;
-  // Without armour, and 0 for a passphrase, whose header is tiny.
+  // The size of a header without armour. It is 0 for a passphrase, whose header is tiny.
   [[nodiscard]] size_t header_bytes() const { return header_bytes_; }
+  // A passphrase counts as one recipient.
+  [[nodiscard]] size_t size() const { return std::max<size_t>(recipients_.size(), 1); }
+  [[nodiscard]] bool includes(const Recipient& recipient) const;
+  // Empty if there are recipients.
+  [[nodiscard]] Bytes passphrase() const { return passphrase_; }
+  [[nodiscard]] const Compute& compute() const { return compute_; }
 
  private:
   std::vector<Recipient> recipients_;
+  Compute compute_;
   size_t header_bytes_ = 0;
   WipedBytes passphrase_;
 };
@@ -39,7 +47,7 @@ class Audience {
 void encrypt(Input& plain, const NewHeader& header, bool armor, Sink& sink,
              const OnProgress& on_progress = {});
 
-// The same for data that is written to it. Writes nothing before its own first write.
+// Encrypts what is written to it. The sink gets nothing, not even the header, before the first write.
 class Encryptor final : public Sink {
  public:
   Encryptor(NewHeader header, bool armor, Sink& sink);
@@ -58,28 +66,45 @@ class Encryptor final : public Sink {
 // What files are opened with.
 struct Keyring {
   std::vector<Identity> identities = {};
-  std::vector<std::string> other_plugins = {};  // whose identities were passed over
-  Passphrase* passphrase = nullptr;             // null if none is to be tried
+  std::set<std::string> other_plugins = {};  // those whose identities were skipped
+  Passphrase* passphrase = nullptr;          // null if none is to be tried
+  Compute compute = {};
 };
+
+// If the input is a terminal, makes it end after the last line of an encrypted file or key, without Ctrl-D.
+// Otherwise the user would type the passphrase, in full view, into the input.
+void end_paste_after_encrypted_block(Input& input);
 
 // An encrypted file, binary or armoured, whose header has been read.
 class EncryptedFile {
  public:
   explicit EncryptedFile(Input& input);
 
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
   [[nodiscard]] bool is_armored() const { return armor_ != nullptr; }
-  // Not authentic until it is unlocked.
+  // The header is not known to be authentic until the file is unlocked.
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] bool needs_passphrase() const;
+  [[nodiscard]] size_t recipient_count() const;
 
   // Finds the file key, and checks the header with it.
   void unlock(const Keyring& keyring);
   // The same with one run of the KEM for all. Gives each file's failure, or null.
   static std::vector<std::exception_ptr> unlock_each(std::span<EncryptedFile* const> files,
                                                      const Keyring& keyring);
+  // Whether the last unlock failed only because no identity matched, so that another might.
+  [[nodiscard]] bool needs_another_identity() const { return needs_another_identity_; }
+  // For a file under a passphrase. Gives false for a wrong one, and never asks.
+  bool unlock_with(Bytes passphrase);
+  // Takes the key from an earlier reading of the same file.
+  void unlock_like(const EncryptedFile& earlier) { accept(earlier.key_.value()); }
 
-  // One of these, once, after it is unlocked. The first finishes the sink. The second refers to this object.
+  // Once the file is unlocked, one of these three may be called, once.
+  // Writes the plaintext, and finishes the sink.
   void decrypt(Sink& sink, const OnProgress& on_progress = {});
+  // Proves that all of the file is authentic, and discards the plaintext.
+  void check(const OnProgress& on_progress = {});
+  // The result refers to this object.
   std::unique_ptr<Source> plaintext();
 
  private:
@@ -91,6 +116,7 @@ class EncryptedFile {
   std::unique_ptr<Source> armor_;
   Header header_;
   std::optional<FileKey> key_;
+  bool needs_another_identity_ = false;
 };
 
 }  // namespace ctrugpu::age

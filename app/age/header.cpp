@@ -72,8 +72,8 @@ WipedBytes StanzaReader::line() {
   while (true) {
     u8 byte = 0;
     if (source_.read({&byte, 1}) == 0) throw bad_line("truncated: expected more, found the end");
-    if (++bytes_ > most_bytes_)
-      throw bad_line(fmt::format("expected at most {} bytes in all, found more", most_bytes_));
+    if (++bytes_ > max_bytes_)
+      throw bad_line(fmt::format("expected at most {} bytes in all, found more", max_bytes_));
     if (byte == '\n') return text;
     if (byte == '\r') {
       throw bad_line(fmt::format("found a carriage return: {}", kConvertedToText));
@@ -111,15 +111,15 @@ Error StanzaReader::bad_line(std::string_view problem) const {
 }
 
 Header Header::read(Source& source) {
-  StanzaReader reader(source, "header", kMostHeaderBytes);
+  StanzaReader reader(source, "header", kMaxHeaderBytes);
   if (text_of(reader.line()) != kVersionLine) {
     throw reader.bad_line(fmt::format("expected {}, found another version or format", kVersionLine));
   }
   Header header;
   WipedBytes line = reader.line();
   do {
-    if (header.stanzas.size() == kMostStanzas) {
-      throw reader.bad_line(fmt::format("expected at most {} stanzas, found more", kMostStanzas));
+    if (header.stanzas.size() == kMaxStanzas) {
+      throw reader.bad_line(fmt::format("expected at most {} stanzas, found more", kMaxStanzas));
     }
     header.stanzas.push_back(reader.stanza(line));
     line = reader.line();

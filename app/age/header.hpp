@@ -12,8 +12,8 @@ namespace ctrugpu::age {
 inline constexpr std::string_view kVersionLine = "age-encryption.org/v1";
 
 // What age 1.3 accepts.
-inline constexpr size_t kMostStanzas = 1024;
-inline constexpr size_t kMostHeaderBytes = size_t{2} << 20;
+inline constexpr size_t kMaxStanzas = 1024;
+inline constexpr size_t kMaxHeaderBytes = size_t{2} << 20;
 
 using FileKey = Secret<std::array<u8, 16>>;
 inline constexpr size_t kSealedKeyBytes = sizeof(FileKey) + Aead::kTagBytes;
@@ -36,8 +36,8 @@ struct Stanza {
 class StanzaReader {
  public:
   // `what` is for messages, such as "header".
-  StanzaReader(Source& source, std::string_view what, size_t most_bytes)
-      : source_(source), what_(what), most_bytes_(most_bytes) {}
+  StanzaReader(Source& source, std::string_view what, size_t max_bytes)
+      : source_(source), what_(what), max_bytes_(max_bytes) {}
 
   // Without its line feed.
   WipedBytes line();
@@ -48,7 +48,7 @@ class StanzaReader {
  private:
   Source& source_;
   std::string_view what_;
-  size_t most_bytes_;
+  size_t max_bytes_;
   size_t bytes_ = 0;
   size_t lines_ = 0;
 };

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 7> kNumberedSchemes = {
     "ctru-prime-653", "ctru-prime-761",    "ctru-prime-1277",  "ctru-768",
     "cntr-768",       "ntru-hps-2048-509", "ntru-hps-2048-677"};
 
-// By family.
+// Indexed by Family.
 using Prefixes = std::array<std::string_view, 3>;
 constexpr Prefixes kRecipientPrefixes = {"age", "age1pq", "age1ctru"};
 constexpr Prefixes kIdentityPrefixes = {"AGE-SECRET-KEY-", "AGE-SECRET-KEY-PQ-", "AGE-PLUGIN-CTRU-"};
@@ -44,7 +44,7 @@ struct DecodedKey {
   WipedBytes bytes;  // without the suite's number
 };
 
-// The separator is the last "1", which no digit is.
+// Bech32's digits do not include "1", so the last "1" is the separator.
 DecodedKey decode_key(const Prefixes& prefixes, std::string_view text, std::string_view what) {
   const auto* prefix = std::ranges::find_if(prefixes, [&](std::string_view each) {
     return text.rfind('1') == each.size() && has_bech32_prefix(text, each);
@@ -91,8 +91,8 @@ std::string Suite::name() const {
   return kem == nullptr ? "x25519" : fmt::format("{}+x25519", kem->name);
 }
 
-void Suite::run(const Batch& batch) const {
-  Engine(*kem, choose_backend("cpu", *kem), {.threads = 1}).run(batch);
+void Suite::run(const Batch& batch, const Compute& compute) const {
+  Engine(*kem, choose_backend(compute.backend, *kem), {.threads = 1}).run(batch);
 }
 
 std::span<const Suite> all_suites() {
@@ -123,7 +123,7 @@ std::string Recipient::text() const {
   return std::string(text_of(key_text(kRecipientPrefixes, *suite, joined({kem_key, point}))));
 }
 
-void Identity::expand_alike(std::span<Identity* const> identities) {
+void Identity::expand_alike(std::span<Identity* const> identities, const Compute& compute) {
   const Suite& suite = *identities.front()->recipient_.suite;
   if (const SchemeEntry* kem = suite.kem) {
     WipedBytes kem_seeds;
@@ -138,7 +138,7 @@ void Identity::expand_alike(std::span<Identity* const> identities) {
     WipedBytes public_keys(identities.size() * kem->public_key_bytes);
     WipedBytes secret_keys(identities.size() * kem->secret_key_bytes);
     const Batch batch = keygen_batch(*kem, Seeds::given(kem_seeds), public_keys, secret_keys);
-    suite.run(batch);
+    suite.run(batch, compute);
     for (size_t i = 0; i < identities.size(); i++) {
       identities[i]->recipient_.kem_key = joined({{batch.outputs[i], batch.outputs.size}});
       identities[i]->kem_key_ = joined({{batch.secrets[i], batch.secrets.size}});
@@ -147,7 +147,7 @@ void Identity::expand_alike(std::span<Identity* const> identities) {
   for (Identity* identity : identities) identity->recipient_.point = X25519(identity->scalar_).point();
 }
 
-std::vector<Identity> Identity::expand(std::span<const IdentitySeed> seeds, size_t threads) {
+std::vector<Identity> Identity::expand(std::span<const IdentitySeed> seeds, const Compute& compute) {
   std::vector<Identity> identities(seeds.size());
   std::map<const Suite*, std::vector<Identity*>> by_suite;
   for (size_t i = 0; i < seeds.size(); i++) {
@@ -158,19 +158,19 @@ std::vector<Identity> Identity::expand(std::span<const IdentitySeed> seeds, size
   for (const auto& entry : by_suite) {
     const std::span<Identity* const> alike = entry.second;
     in_parallel(
-        ceil_div(alike.size(), kRecordsAtOnce), [&](size_t slice) { expand_alike(slice_of(alike, slice)); },
-        threads);
+        ceil_div(alike.size(), kRecordsAtOnce),
+        [&](size_t slice) { expand_alike(slice_of(alike, slice), compute); }, compute.threads);
   }
   return identities;
 }
 
-std::vector<Identity> Identity::generate(const Suite& suite, size_t count, size_t threads) {
+std::vector<Identity> Identity::generate(const Suite& suite, size_t count, const Compute& compute) {
   WipedBytes random(count * kKeyBytes);
   fill_random(random);
   std::vector<IdentitySeed> seeds;
   for (size_t i = 1; i <= count; i++)
     seeds.push_back({&suite, last_key_of(Bytes(random).first(i * kKeyBytes))});
-  return expand(seeds, threads);
+  return expand(seeds, compute);
 }
 
 WipedBytes Identity::text() const {
@@ -207,7 +207,6 @@ Recipient parse_recipient(std::string_view text) {
 }
 
 IdentitySeed parse_identity(std::string_view text) {
-  if (text.starts_with("-----BEGIN OPENSSH ")) throw bad_key("an SSH key needs age itself");
   if (const auto kind = kind_of(text); kind != Kind::kIdentity) {
     throw bad_key(expected_but_found("an identity", kind));
   }
@@ -218,13 +217,13 @@ IdentitySeed parse_identity(std::string_view text) {
 
 std::optional<std::string> other_plugin_of(std::string_view text) {
   constexpr std::string_view kStart = "age-plugin-";
-  constexpr size_t kLongestName = 64;
-  // Nothing of it is copied before the checksum has shown where its secret part begins.
+  constexpr size_t kMaxNameLength = 64;
+  // Only a valid checksum shows where the secret part begins, so nothing is copied before that is checked.
   const std::string_view prefix = text.substr(0, text.rfind('1'));
   if (prefix.size() <= kStart.size() || lower_case(prefix.substr(0, kStart.size())) != kStart ||
       has_bech32_prefix(text, kIdentityPrefixes.back()) || !decode_bech32(prefix, text))
     return std::nullopt;
-  return lower_case(prefix.substr(0, std::min(prefix.size() - 1, kLongestName)));
+  return lower_case(prefix.substr(0, std::min(prefix.size() - 1, kMaxNameLength)));
 }
 
 void require_post_quantum(const Recipient& recipient) {

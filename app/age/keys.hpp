@@ -18,6 +18,12 @@ enum class Family : u8 {
   kNtru,       // the plugin's hybrids
 };
 
+// Where the KEMs run. It is always on the CPU, as the X25519 beside each of them is.
+struct Compute {
+  std::string backend = "cpu";
+  unsigned threads = usable_cores();
+};
+
 // One type of recipient.
 struct Suite {
   Family family;
@@ -30,11 +36,12 @@ struct Suite {
   [[nodiscard]] size_t encapsulation_bytes() const {
     return (kem == nullptr ? 0 : kem->ciphertext_bytes) + kKeyBytes;
   }
-  // On the CPU, and on this thread.
-  void run(const Batch& batch) const;
+  // Runs the KEM on the calling thread.
+  void run(const Batch& batch, const Compute& compute) const;
 };
 
-// The records in one batch of the KEM. It fills the widest vectors, and leaves work for other cores.
+// The records in one batch of the KEM: enough to fill the widest vectors, and few enough to share among
+// cores.
 inline constexpr size_t kRecordsAtOnce = 64;
 
 template <class T>
@@ -44,7 +51,7 @@ std::span<T> slice_of(std::span<T> all, size_t index) {
 }
 
 std::span<const Suite> all_suites();
-// A usage error if the scheme has none.
+// Throws a usage Error if the scheme has no suite.
 const Suite& suite_of(const SchemeEntry& scheme);
 
 struct Recipient {
@@ -66,8 +73,8 @@ class Identity {
   // Enough for expand() to keep every core busy.
   static constexpr size_t kBatch = 1024;
   // Derives every key from the seeds.
-  static std::vector<Identity> expand(std::span<const IdentitySeed> seeds, size_t threads = usable_cores());
-  static std::vector<Identity> generate(const Suite& suite, size_t count, size_t threads);
+  static std::vector<Identity> expand(std::span<const IdentitySeed> seeds, const Compute& compute = {});
+  static std::vector<Identity> generate(const Suite& suite, size_t count, const Compute& compute);
 
   [[nodiscard]] WipedBytes text() const;
   [[nodiscard]] const Recipient& recipient() const { return recipient_; }
@@ -75,7 +82,7 @@ class Identity {
   [[nodiscard]] const Key& scalar() const { return scalar_; }
 
  private:
-  static void expand_alike(std::span<Identity* const> identities);
+  static void expand_alike(std::span<Identity* const> identities, const Compute& compute);
 
   Key seed_;
   WipedBytes kem_key_;
@@ -87,10 +94,10 @@ class Identity {
 std::string expected_but_found(std::string_view what, std::optional<Kind> found,
                                std::string_view otherwise = "something else");
 
-// Both throw bad input with a message that has none of the text in it.
+// Both throw bad input. The message never quotes the text, which may be secret.
 Recipient parse_recipient(std::string_view text);
 IdentitySeed parse_identity(std::string_view text);
-// For a well-formed identity of another plugin, its program's name.
+// If the text is a well-formed identity of another plugin, gives the name of that plugin's program.
 std::optional<std::string> other_plugin_of(std::string_view text);
 
 // Throws bad input for a classical recipient.

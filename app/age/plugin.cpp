@@ -13,8 +13,8 @@ namespace ctrugpu::age {
 namespace {
 
 // Room for several headers of the largest size.
-constexpr size_t kMostInputBytes = 8 * kMostHeaderBytes;
-constexpr size_t kMostCommands = 8 * kMostStanzas;
+constexpr size_t kMaxInputBytes = 8 * kMaxHeaderBytes;
+constexpr size_t kMaxCommands = 8 * kMaxStanzas;
 
 Error protocol_breach(const std::string& problem) {
   return {ErrorKind::kBadInput, problem};
@@ -24,16 +24,16 @@ Error protocol_breach(const std::string& problem) {
 class Conversation {
  public:
   Conversation(Source& from_client, Sink& to_client)
-      : reader_(from_client, "command", kMostInputBytes), sink_(to_client) {}
+      : reader_(from_client, "command", kMaxInputBytes), sink_(to_client) {}
 
   std::vector<Stanza> listen() {
     std::vector<Stanza> commands;
-    while (commands.size() <= kMostCommands) {
+    while (commands.size() <= kMaxCommands) {
       Stanza command = reader_.stanza(reader_.line());
       if (command.arguments().front() == "done") return commands;
       commands.push_back(std::move(command));
     }
-    throw protocol_breach(fmt::format("expected at most {} commands, found more", kMostCommands));
+    throw protocol_breach(fmt::format("expected at most {} commands, found more", kMaxCommands));
   }
 
   void send(const Stanza& command) { sink_.write(command.text()); }
@@ -104,9 +104,9 @@ void wrap_file_keys(Conversation& client, const std::vector<Stanza>& commands) {
   const size_t count =
       commands_named(commands, "add-recipient").size() + commands_named(commands, "add-identity").size();
   const std::vector<const Stanza*> requests = commands_named(commands, "wrap-file-key");
-  if (count == 0 || count > kMostStanzas || count * requests.size() > kMostCommands) {
-    throw protocol_breach(fmt::format("expected 1 to {} recipients and at most {} stanzas to make",
-                                      kMostStanzas, kMostCommands));
+  if (count == 0 || count > kMaxStanzas || count * requests.size() > kMaxCommands) {
+    throw protocol_breach(
+        fmt::format("expected 1 to {} recipients and at most {} stanzas to make", kMaxStanzas, kMaxCommands));
   }
   std::vector<Recipient> recipients;
   const auto add = [&](std::string_view text) {

@@ -26,6 +26,7 @@ class Contents final : public Source {
 }  // namespace
 
 bool is_protected(Input& input) {
+  end_paste_after_encrypted_block(input);
   if (kind_of(input) != Kind::kEncrypted) return false;
   Input start(input.name(), input.peek(Input::kMostLookAhead));
   const std::unique_ptr<Source> armor = armor_of(start);

@@ -12,7 +12,7 @@ namespace {
 
 // Work factor w takes 2^w KiB, and time in step. These are age's own: 256 MiB to write, up to 4 GiB to read.
 constexpr unsigned kUsualWork = 18;
-constexpr unsigned kMostWork = 22;
+constexpr unsigned kMaxWork = 22;
 
 Aead cipher_for(Bytes passphrase, Bytes salt, unsigned work) {
   return Aead(scrypt(passphrase, joined({bytes_of("age-encryption.org/v1/scrypt"), salt}), work));
@@ -35,10 +35,10 @@ ScryptStanza::ScryptStanza(const Stanza& stanza) : sealed_(stanza.body) {
   if (digits.starts_with('0') || digits.find_first_not_of("0123456789") != std::string_view::npos)
     throw Error(ErrorKind::kBadInput, "expected a work factor in decimal, from 1, found other text");
   if (std::from_chars(digits.data(), digits.data() + digits.size(), work_).ec != std::errc{} ||
-      work_ > kMostWork) {
+      work_ > kMaxWork) {
     throw Error(ErrorKind::kBadInput,
                 fmt::format("expected a work factor of at most {}, which takes {} MiB, found {:.20}",
-                            kMostWork, 1U << (kMostWork - 10), digits));
+                            kMaxWork, 1U << (kMaxWork - 10), digits));
   }
 }
 

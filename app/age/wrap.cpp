@@ -65,7 +65,8 @@ WrappingKey wrapping_key(const Exchange& exchange) {
                    secret);
     return hpke_schedule(secret);
   }
-  // X-Wing may leave the KEM's ciphertext and key out only for a property of ML-KEM, so this takes both in.
+  // X-Wing omits the KEM's ciphertext and key, which is safe only by a property of ML-KEM. This hash has
+  // both.
   const Bytes label = bytes_of(to.suite->label);
   portable::hash(
       kSha3_256,
@@ -87,14 +88,14 @@ struct Order {
   Stanza* stanza;
 };
 
-void wrap_alike(const Suite& suite, std::span<const Order> orders) {
+void wrap_alike(const Suite& suite, std::span<const Order> orders, const Compute& compute) {
   WipedBytes public_keys;
   for (const Order& order : orders) append(public_keys, {order.recipient->kem_key});
   WipedBytes ciphertexts(orders.size() * suite.kem->ciphertext_bytes);
   WipedBytes secrets(orders.size() * kKeyBytes);
   const MasterSeed seed;
   const Batch batch = encaps_batch(*suite.kem, public_keys, seed, ciphertexts, secrets);
-  suite.run(batch);
+  suite.run(batch, compute);
   for (size_t i = 0; i < orders.size(); i++) {
     const Recipient& recipient = *orders[i].recipient;
     Key scalar;
@@ -118,8 +119,9 @@ struct Candidate {
   [[nodiscard]] bool still_matters() const { return wrapped->stanza < search->stanza; }
 };
 
-// The searches are under the mutex. Which stanza opens is public: it decides the command's outcome.
-void try_identity(const Identity& identity, std::span<const Candidate> all, std::mutex& mutex) {
+// The mutex guards the searches. Which stanza opens is public: it decides the command's outcome.
+void try_identity(const Identity& identity, std::span<const Candidate> all, std::mutex& mutex,
+                  const Compute& compute) {
   std::vector<Candidate> candidates;
   {
     const std::scoped_lock lock(mutex);
@@ -134,7 +136,7 @@ void try_identity(const Identity& identity, std::span<const Candidate> all, std:
       const WipedBytes& encapsulation = each.wrapped->encapsulation;
       ciphertexts.insert(ciphertexts.end(), encapsulation.begin(), encapsulation.end() - kKeyBytes);
     }
-    suite.run(decaps_batch(*suite.kem, identity.kem_key(), ciphertexts, secrets));
+    suite.run(decaps_batch(*suite.kem, identity.kem_key(), ciphertexts, secrets), compute);
   }
   X25519 ours(identity.scalar());
   const Search* settled = nullptr;
@@ -159,8 +161,8 @@ void try_identity(const Identity& identity, std::span<const Candidate> all, std:
 }  // namespace
 
 void require_room_for_recipients(size_t count) {
-  if (count != 0 && count <= kMostStanzas) return;
-  throw Error(ErrorKind::kUsage, fmt::format("expected 1 to {} recipients, found {}", kMostStanzas,
+  if (count != 0 && count <= kMaxStanzas) return;
+  throw Error(ErrorKind::kUsage, fmt::format("expected 1 to {} recipients, found {}", kMaxStanzas,
                                              count == 0 ? "none" : "more, which age could not read"));
 }
 
@@ -170,7 +172,8 @@ size_t stanza_bytes(const Suite& suite) {
       .size();
 }
 
-std::vector<std::vector<Stanza>> wrap(std::span<const FileKey> keys, std::span<const Recipient> recipients) {
+std::vector<std::vector<Stanza>> wrap(std::span<const FileKey> keys, std::span<const Recipient> recipients,
+                                      const Compute& compute) {
   std::vector stanzas(keys.size(), std::vector(recipients.size(), Stanza("")));
   std::map<const Suite*, std::vector<Order>> by_suite;
   for (size_t to = 0; to < recipients.size(); to++) {
@@ -182,7 +185,7 @@ std::vector<std::vector<Stanza>> wrap(std::span<const FileKey> keys, std::span<c
     const std::span<const Order> orders = entry.second;
     in_parallel(
         ceil_div(orders.size(), kRecordsAtOnce),
-        [&](size_t slice) { wrap_alike(*entry.first, slice_of(orders, slice)); }, usable_cores());
+        [&](size_t slice) { wrap_alike(*entry.first, slice_of(orders, slice), compute); }, compute.threads);
   }
   return stanzas;
 }
@@ -209,7 +212,7 @@ Search::Search(std::span<const Stanza> stanzas, std::optional<Family> only) {
   }
 }
 
-void unwrap(std::span<Search> searches, std::span<const Identity> identities) {
+void unwrap(std::span<Search> searches, std::span<const Identity> identities, const Compute& compute) {
   std::map<const Suite*, std::vector<const Identity*>> holders;
   for (const Identity& identity : identities) holders[identity.recipient().suite].push_back(&identity);
   std::map<const Suite*, std::vector<Candidate>> by_suite;
@@ -217,11 +220,11 @@ void unwrap(std::span<Search> searches, std::span<const Identity> identities) {
     size_t trials = 0;
     for (const WrappedKey& wrapped : search.wrapped) {
       trials += holders[wrapped.suite].size();
-      if (trials <= kMostTrials || !search.problem.empty()) continue;
+      if (trials <= kMaxTrials || !search.problem.empty()) continue;
       search.stanza = wrapped.stanza;
       search.problem = fmt::format(
           "expected at most {} pairs of a stanza and an identity to try, found more; give fewer identities",
-          kMostTrials);
+          kMaxTrials);
     }
     if (!search.problem.empty()) continue;
     for (const WrappedKey& wrapped : search.wrapped) by_suite[wrapped.suite].push_back({&search, &wrapped});
@@ -233,9 +236,9 @@ void unwrap(std::span<Search> searches, std::span<const Identity> identities) {
     in_parallel(
         ceil_div(candidates.size(), kRecordsAtOnce) * alike.size(),
         [&](size_t i) {
-          try_identity(*alike[i % alike.size()], slice_of(candidates, i / alike.size()), mutex);
+          try_identity(*alike[i % alike.size()], slice_of(candidates, i / alike.size()), mutex, compute);
         },
-        usable_cores());
+        compute.threads);
   }
 }
 

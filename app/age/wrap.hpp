@@ -1,4 +1,5 @@
-// File keys to recipients' stanzas, and back. Both directions run the KEM in batches, on every core.
+// Wraps file keys in stanzas for recipients, and unwraps them. Both directions run the KEM in parallel
+// batches.
 #pragma once
 
 #include <optional>
@@ -10,11 +11,12 @@ namespace ctrugpu::age {
 
 // Throws a usage Error unless a header may have so many stanzas.
 void require_room_for_recipients(size_t count);
-// Of the text of one stanza.
+// The length of one stanza as text.
 size_t stanza_bytes(const Suite& suite);
 
-// For each key a stanza for each recipient, all with fresh randomness. Refuses a classical recipient.
-std::vector<std::vector<Stanza>> wrap(std::span<const FileKey> keys, std::span<const Recipient> recipients);
+// Gives each key a stanza for each recipient, all with fresh randomness. Refuses a classical recipient.
+std::vector<std::vector<Stanza>> wrap(std::span<const FileKey> keys, std::span<const Recipient> recipients,
+                                      const Compute& compute = {});
 
 // Null for a stanza of any other type.
 const Suite* suite_of(const Stanza& stanza);
@@ -34,15 +36,15 @@ struct Search {
   explicit Search(std::span<const Stanza> stanzas, std::optional<Family> only = std::nullopt);
 
   std::vector<WrappedKey> wrapped;
-  // The first stanza that opens or is at fault gives one of the two below.
+  // The index of the first stanza that opens, which sets `key`, or is malformed, which sets `problem`.
   size_t stanza = ~size_t{0};
   std::optional<FileKey> key;
   std::string problem;
 };
 
 // Each pair of a stanza and an identity of its suite costs an X25519, so one file may have only this many.
-inline constexpr size_t kMostTrials = kMostStanzas * kMostStanzas;
+inline constexpr size_t kMaxTrials = kMaxStanzas * kMaxStanzas;
 
-void unwrap(std::span<Search> searches, std::span<const Identity> identities);
+void unwrap(std::span<Search> searches, std::span<const Identity> identities, const Compute& compute = {});
 
 }  // namespace ctrugpu::age

@@ -10,10 +10,11 @@
 #include "app/age/key_file.hpp"
 #include "app/age/protected.hpp"
 #include "app/age/wrap.hpp"
+#include "app/commands/stream_flags.hpp"
 #include "app/os/terminal.hpp"
+#include "app/records/overwrite.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/phrases.hpp"
-#include "base/names.hpp"
 #include "engine/choice.hpp"
 #include "portable/sponge.hpp"
 
@@ -82,18 +83,17 @@ class TypeCensus {
 }  // namespace
 
 void generate_age_identities(const KemFlags& flags) {
-  const EngineFlags& engine = flags.engine;
-  const std::string backend = lower_case(engine.backend);
   refuse_given({{"--seeds", flags.job.inputs.has_value()},
                 {"--input-format", flags.input_format.has_value()},
                 {"--format", flags.format.has_value()},
-                {"--compact", flags.compact},
-                {"--backend", backend != "auto" && backend != "cpu"}});
-  const unsigned threads = engine.settings().threads != 0 ? engine.settings().threads : usable_cores();
+                {"--compact", flags.compact}});
+  const age::Compute compute = age_compute(flags.engine);
   const u64 count = count_within("--count", flags.job.count.value_or(1), files::kMaxRecords);
   const age::Suite& suite = age::suite_of(find_scheme(flags.scheme.value_or(std::string(kDefaultScheme))));
-  OutputSet outputs({{*flags.job.outputs}, {flags.job.secrets, true}}, flags.with_passphrase_file({}),
-                    flags.force);
+  OutputSet outputs(
+      {{*flags.job.outputs},
+       {.path = flags.job.secrets, .secret = true, .contents = OutputRequest::Contents::kSecretKey}},
+      flags.with_passphrase_file({}), files::overwrite_if(flags.force));
   age::Passphrase passphrase(flags.passphrase_file);
   const std::unique_ptr<Sink> layer =
       flags.has_passphrase() ? age::protect(outputs[1], passphrase, true) : nullptr;
@@ -101,9 +101,9 @@ void generate_age_identities(const KemFlags& flags) {
   const ProgressReport progress = show_progress("keygen");
   for (u64 done = 0; done < count; progress(done, count)) {
     const std::vector<age::Identity> batch =
-        age::Identity::generate(suite, std::min<u64>(count - done, age::Identity::kBatch), threads);
+        age::Identity::generate(suite, std::min<u64>(count - done, age::Identity::kBatch), compute);
     done += batch.size();
-    outputs[0].write(age::recipient_lines(batch, threads));
+    outputs[0].write(age::recipient_lines(batch, compute.threads));
     if (done == count) outputs[0].finish();  // a reader of two FIFOs may wait for the first to end
     // Many have no comment, so that line n of one file belongs to line n of the other.
     if (count == 1) secrets.write(bytes_of(fmt::format("# A secret age identity for {}\n", suite.name())));
@@ -116,13 +116,16 @@ void generate_age_identities(const KemFlags& flags) {
 void write_age_recipients(Input& identities, const std::vector<std::string>& paths_read,
                           const std::string& to, const FileFlags& flags) {
   refuse_given({{"--scheme", flags.scheme.has_value()}, {"--format", flags.format.has_value()}});
-  OutputSet outputs({{to}}, paths_read, flags.force);
+  OutputSet outputs({{to}}, paths_read, files::overwrite_if(flags.force));
+  const age::Compute compute = age_compute(flags.engine);
   bool found = false;
-  const std::vector<std::string> plugins =
-      age::read_identities(identities, [&](const std::vector<age::Identity>& batch) {
-        outputs[0].write(age::recipient_lines(batch));
+  const std::vector<std::string> plugins = age::read_identities(
+      identities,
+      [&](const std::vector<age::Identity>& batch) {
+        outputs[0].write(age::recipient_lines(batch, compute.threads));
         found = true;
-      });
+      },
+      compute);
   if (!found) throw age::only_other_plugins(identities.name(), plugins.front());
   outputs.commit();
   if (plugins.empty()) return;
@@ -143,7 +146,8 @@ nlohmann::ordered_json describe_age_file(Input& input, age::Kind kind, const Fil
     const auto add = [&](const std::vector<age::Identity>& batch) {
       for (const age::Identity& each : batch) census.add(each.recipient());
     };
-    for (const std::string& plugin : age::read_identities(input, add)) census.add_unknown(plugin);
+    for (const std::string& plugin : age::read_identities(input, add, age_compute(flags.engine)))
+      census.add_unknown(plugin);
     return census.facts("age", "identity");
   }
   const age::EncryptedFile file(input);

@@ -10,7 +10,7 @@ bool serve_age_if_asked(int argc, const char* const* argv) {
   if (argc != 2 || !std::string_view(argv[1]).starts_with(kFlag)) return false;
   const std::string standard(kStandardStream);
   Input input(standard);
-  OutputSet outputs({{standard, true}}, {}, false);
+  OutputSet outputs({{standard, true}}, {});
   age::serve_plugin(argv[1] + kFlag.size(), input, outputs[0]);
   outputs.commit();
   return true;

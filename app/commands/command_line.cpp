@@ -7,6 +7,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "app/os/file_status.hpp"
 #include "app/os/output.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -89,9 +90,13 @@ void run_chosen(const CLI::App& parser, const Command& command) {
 }  // namespace
 
 bool resembles_key(std::string_view word) {
-  // A file may well be named by a shorter hash, or after the plugin.
+  // A seed has as many hex digits as a SHA-512 digest, by which a file may be named. So such a run is taken
+  // for a key only if the word is neither a file nor shaped like a path, or if it is too long for a name.
   constexpr size_t kSeedDigits = 128;
-  constexpr size_t kLeastIdentityDigits = 24;
+  constexpr size_t kMaxNameLength = 255;
+  constexpr size_t kMinIdentityDigits = 24;  // fewer may be part of a file that is named after the plugin
+  const std::string value(word.starts_with("--") ? word.substr(word.find('=') + 1) : word);
+  const bool is_path = value.find_first_of("./") != std::string::npos || link_status_of(value).has_value();
   const std::string lower = lower_case(word);
   const auto has_run = [&](size_t from, const char* digits, size_t least) {
     for (size_t end = 0; from < lower.size(); from = end + 1) {
@@ -103,8 +108,8 @@ bool resembles_key(std::string_view word) {
   const auto has = [word](std::string_view mark) { return word.find(mark) != std::string_view::npos; };
   const size_t identity = std::min(lower.find("age-secret-key-"), lower.find("age-plugin-"));
   return has("AGE-SECRET-KEY-") || has("AGE-PLUGIN-") || has("-----BEGIN") ||
-         has_run(0, "0123456789abcdef", kSeedDigits) ||
-         has_run(lower.find("-1", identity), "023456789acdefghjklmnpqrstuvwxyz", kLeastIdentityDigits);
+         has_run(0, "0123456789abcdef", is_path ? kMaxNameLength + 1 : kSeedDigits) ||
+         has_run(lower.find("-1", identity), "023456789acdefghjklmnpqrstuvwxyz", kMinIdentityDigits);
 }
 
 void dispatch(const Command& program, int argc, const char* const* argv) {
@@ -113,9 +118,10 @@ void dispatch(const Command& program, int argc, const char* const* argv) {
       throw Error(ErrorKind::kUsage,
                   "others can see arguments; use --passphrase alone to be asked, or --passphrase-file");
     if (!resembles_key(argv[i])) continue;
-    throw Error(
-        ErrorKind::kUsage,
-        fmt::format("argument {} looks like a secret key; name its file, or give - and pipe it in", i));
+    throw Error(ErrorKind::kUsage,
+                fmt::format("argument {} looks like a secret key; name its file, or give - and pipe it in; "
+                            "if it is the name of a new file, write ./ before it",
+                            i));
   }
   CLI::App parser(program.summary, program.name);
   parser.set_version_flag("--version", "ctrugpu " CTRUGPU_VERSION);

@@ -6,6 +6,7 @@
 #include "app/commands/age_keys.hpp"
 #include "app/commands/progress.hpp"
 #include "app/os/terminal.hpp"
+#include "app/records/overwrite.hpp"
 #include "app/records/rewrite.hpp"
 #include "app/text/phrases.hpp"
 #include "base/names.hpp"
@@ -171,7 +172,8 @@ void rewrite_files(std::string_view command, const std::vector<std::string>& fro
   files::Selection records(read(std::move(first)), from, std::move(ranges),
                            [&](const std::string& path) { return read(open_input(path)); });
   const files::Kind written = kind.value_or(records.description().kind);
-  OutputSet outputs({files::request_output(to, format, written)}, paths_read, flags.force);
+  OutputSet outputs({files::request_output(to, format, written)}, paths_read,
+                    files::overwrite_if(flags.force));
   files::Selection::Naming names = {files::KeyNaming::kEachRecord};
   if (!is_key(written) && is_container(format)) names = records.survey_naming();
   const SchemeEntry& scheme = *records.description().scheme;

@@ -6,11 +6,11 @@ namespace {
 
 void run_rekey(const StreamFlags& options) {
   options.require_audience();
-  age::ManyFiles job = options.many_files("rekey");
+  age::ManyFiles job = options.many_files(age::ManyFiles::Task::kRekey, "rekey");
   age::Passphrase passphrase(options.opening.passphrase_file);
-  const age::Keyring keyring = options.keyring(passphrase);
+  age::Unlocker unlocker(options.identity_files, passphrase, options.compute());
   const age::Audience audience = options.audience();
-  job.keyring = &keyring;
+  job.unlocker = &unlocker;
   job.audience = &audience;
   age::convert_files(job);
 }
@@ -23,6 +23,7 @@ Command rekey_command() {
   options->declare_identities(flags);
   options->new_passphrase_flag = "--new-passphrase-file";
   options->declare_recipients(flags);
+  options->declare_compute(flags);
   options->declare_inputs(flags, "The encrypted files");
   return {"rekey", "Encrypt age files again in place, to other recipients", flags,
           [options] { run_rekey(*options); }};

@@ -1,16 +1,15 @@
 #include "app/commands/stream_flags.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <set>
 
 #include "app/age/key_file.hpp"
-#include "app/age/protected.hpp"
 #include "app/commands/progress.hpp"
 #include "app/os/terminal.hpp"
 #include "app/text/name_list.hpp"
+#include "base/names.hpp"
+#include "engine/choice.hpp"
 
 namespace ctrugpu::app {
 namespace {
@@ -44,6 +43,12 @@ void StreamFlags::declare_outputs(std::vector<Flag>& flags) {
   flags.push_back(writing.force_flag());
 }
 
+void StreamFlags::declare_compute(std::vector<Flag>& flags) {
+  flags.push_back(
+      {"--backend", "NAME", &engine.backend, "auto (default), cpu, or the name of a CPU back end"});
+  flags.push_back({"--threads", "N", &engine.threads, "Threads that compute (default: every core)"});
+}
+
 void StreamFlags::declare_inputs(std::vector<Flag>& flags, std::string help) {
   flags.push_back(
       {"--files0-from", "FILE", &list, "Take the inputs' names from here, as find -print0 writes them"});
@@ -60,6 +65,7 @@ void StreamFlags::require_audience() const {
 }
 
 age::Audience StreamFlags::audience() const {
+  const age::Compute where = compute();
   age::Passphrase passphrase(writing.passphrase_file, new_passphrase_flag);
   if (writing.has_passphrase()) return age::Audience(passphrase);
   age::RecipientList given;
@@ -68,65 +74,51 @@ age::Audience StreamFlags::audience() const {
     Input file(path);
     given.add(file);
   }
-  return age::Audience(given.parse());
+  return age::Audience(given.parse(where.threads), where);
 }
 
-age::Keyring StreamFlags::keyring(age::Passphrase& passphrase) const {
-  age::Keyring keyring;
-  // A script that gives only identities must not be stopped by a prompt, nor take a file that anyone could
-  // make.
-  if (identity_files.empty() || passphrase.is_from_file()) keyring.passphrase = &passphrase;
-  std::set<std::string> plugins;
-  for (const std::string& path : identity_files) {
-    const std::unique_ptr<Input> file = age::unprotected(std::make_unique<Input>(path), passphrase);
-    const auto keep = [&](std::vector<age::Identity> batch) {
-      std::ranges::move(batch, std::back_inserter(keyring.identities));
-      if (keyring.identities.size() > age::kMostIdentities)
-        throw Error(ErrorKind::kBadInput,
-                    fmt::format("expected at most {} identities in all, found more", age::kMostIdentities));
-    };
-    for (const std::string& plugin : age::read_identities(*file, keep)) plugins.insert(plugin);
-  }
-  keyring.other_plugins.assign(plugins.begin(), plugins.end());
-  if (keyring.identities.empty() && !plugins.empty())
-    throw age::only_other_plugins(identity_files.front(), *plugins.begin());
-  return keyring;
+age::Compute StreamFlags::compute() const {
+  return age_compute(engine);
 }
 
 std::vector<std::string> StreamFlags::paths_read(const std::optional<std::string>& data) const {
   std::vector<std::string> paths = writing.with_passphrase_file(opening.with_passphrase_file(identity_files));
   paths.insert(paths.end(), recipient_files.begin(), recipient_files.end());
   if (data) paths.push_back(*data);
-  const auto is_standard = [](const std::string& path) {
-    return descriptor_named(path, STDIN_FILENO) == STDIN_FILENO;
-  };
-  refuse_if(std::ranges::count_if(paths, is_standard) > 1,
-            "standard input can give either keys or the data; name a file for the other");
   return paths;
+}
+
+void StreamFlags::refuse_shared_standard_input(const std::optional<std::string>& data) const {
+  const auto is_standard = [](const std::string& path) { return descriptor_named(path, 0) == 0; };
+  refuse_if(std::ranges::count_if(paths_read(data), is_standard) > 1,
+            "standard input can give either keys or the data; name a file for the other");
 }
 
 std::string StreamFlags::only_input() const {
   refuse_if(inputs.size() > 1 || list || parents,
             "many inputs, --files0-from and --parents need --output-dir");
-  return inputs.empty() ? std::string(kStandardStream) : inputs.front();
+  const std::string path = inputs.empty() ? std::string(kStandardStream) : inputs.front();
+  refuse_shared_standard_input(path);
+  return path;
 }
 
-OutputSet StreamFlags::only_output(bool secret, std::string instead_of_terminal) const {
-  return {{{output.value_or(std::string(kStandardStream)), secret, std::move(instead_of_terminal)}},
-          paths_read(only_input()),
-          writing.force};
+OutputSet StreamFlags::only_output(const OutputRequest& request, const Overwrite& overwrite) const {
+  return {{request}, paths_read(only_input()), overwrite};
 }
 
-age::ManyFiles StreamFlags::many_files(std::string_view command) const {
+age::ManyFiles StreamFlags::many_files(age::ManyFiles::Task task, std::string_view command) const {
   refuse_if(output.has_value(), "expected -o or --output-dir, found both");
   refuse_if(inputs.empty() == !list, "expected the inputs' names, either as arguments or with --files0-from");
+  refuse_shared_standard_input(list);
   const auto line = std::make_shared<Progress>(std::string(command), "files");
-  age::ManyFiles job = {.inputs = inputs,
+  age::ManyFiles job = {.task = task,
+                        .inputs = inputs,
                         .also_read = paths_read(list),
                         .folder = folder,
                         .parents = parents,
-                        .force = writing.force,
+                        .overwrite = Overwrite(),
                         .armor = armor,
+                        .threads = engine.threads ? std::optional(compute().threads) : std::nullopt,
                         .progress = [line](u64 done, std::optional<u64> total) { line->update(done, total); },
                         .say =
                             [line](std::string_view message) {
@@ -136,7 +128,24 @@ age::ManyFiles StreamFlags::many_files(std::string_view command) const {
   if (!list) return job;
   Input names(*list);
   job.inputs = read_name_list(names);
+  // A mistyped find gives an empty list, which must not look like a finished job.
+  if (job.inputs.empty())
+    throw names.bad_input("expected the names of files, found none, so nothing was done");
   return job;
+}
+
+age::Compute age_compute(const EngineFlags& flags) {
+  age::Compute compute;
+  if (flags.threads) compute.threads = flags.settings().threads;
+  const std::string name = lower_case(flags.backend);
+  if (name == "auto" || name == "cpu") return compute;
+  const std::optional<Backend> backend = backend_named(name);
+  if (name == "gpu" || (backend && is_gpu(*backend)))
+    throw Error(ErrorKind::kUsage,
+                fmt::format("--backend {}: age's keys and files are computed on the CPU", name));
+  choose_backend(name, find_scheme(kDefaultScheme));  // throws now if it is unknown or cannot run here
+  compute.backend = name;
+  return compute;
 }
 
 age::OnProgress follow(std::string_view command, const Input& input) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -17,9 +18,17 @@ int duplicate_above_standard(int number) {
 
 }  // namespace
 
-Error io_error(std::string_view name, std::string_view action, int code) {
-  return {ErrorKind::kInputOutput,
-          fmt::format("{}: cannot {}: {}", name, action, std::generic_category().message(code))};
+IoError io_error(std::string_view name, std::string_view action, int code) {
+  return {fmt::format("{}: cannot {}: {}", name, action, std::generic_category().message(code)), code};
+}
+
+size_t spare_descriptors(size_t enough) {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  size_t spare = 0;
+  for (int number = STDERR_FILENO + 1; std::cmp_less(number, limit.rlim_cur) && spare < enough; number++)
+    spare += fcntl(number, F_GETFD) < 0 ? 1 : 0;
+  return spare;
 }
 
 std::optional<int> descriptor_named(std::string_view path, int standard) {

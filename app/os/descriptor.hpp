@@ -1,8 +1,9 @@
-// What inputs and outputs share of the operating system.
+// File descriptors and the errors of system calls, which inputs and outputs share.
 #pragma once
 
 #include <cerrno>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,8 +14,24 @@ namespace ctrugpu {
 // The path that stands for standard input or output.
 inline constexpr std::string_view kStandardStream = "-";
 
+// A system call failed.
+class IoError : public Error {
+ public:
+  IoError(const std::string& message, int code) : Error(ErrorKind::kInputOutput, message), code_(code) {}
+  // Whether the disk or the descriptors ran out, so that a smaller job might succeed.
+  [[nodiscard]] bool is_shortage() const {
+    return code_ == ENOSPC || code_ == EDQUOT || code_ == EMFILE || code_ == ENFILE;
+  }
+
+ private:
+  int code_;
+};
+
 // "NAME: cannot ACTION: the system's reason", to be thrown.
-Error io_error(std::string_view name, std::string_view action, int code = errno);
+IoError io_error(std::string_view name, std::string_view action, int code = errno);
+
+// How many more files the process can open now, counting no further than `enough`.
+size_t spare_descriptors(size_t enough);
 
 // The descriptor that a path such as /dev/stdout or /dev/fd/3 stands for. "-" stands for `standard`.
 std::optional<int> descriptor_named(std::string_view path, int standard);
@@ -23,7 +40,8 @@ std::optional<int> descriptor_named(std::string_view path, int standard);
 class Descriptor {
  public:
   Descriptor() = default;
-  // Moves 0, 1 or 2 higher: if the program was started without them, messages must not land in a file.
+  // If the program was started with a standard stream closed, a file can get its number, and messages would
+  // then go into that file. So 0, 1 and 2 are moved to a higher number.
   explicit Descriptor(int number);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   Descriptor& operator=(Descriptor&& other) noexcept {
@@ -38,11 +56,12 @@ class Descriptor {
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
   // False, with errno set, if the system reports a failure.
   bool close() noexcept;
-  // The same. Some file systems cannot sync, which is no failure.
+  // Reports failure as close() does. A file system that cannot sync at all counts as a success.
   [[nodiscard]] bool sync() const;
-  // After a read or write failed: whether to try again. Waits for poll's `events` if it would have blocked.
+  // Whether to repeat a read or write that has just failed. If it would have blocked, this first waits for
+  // poll's `events`.
   [[nodiscard]] bool should_retry(short events) const;
-  // Gives a pipe the largest buffer allowed. If that is refused, it is only slower.
+  // Gives a pipe the largest buffer allowed. If the system refuses, the pipe is only slower.
   void enlarge_pipe() const;
 
  private:

@@ -1,11 +1,11 @@
-// Jobs of many parts, in which the failure of one leaves the others standing.
+// Jobs of many parts, in which one part may fail while the others carry on.
 #pragma once
 
 #include <exception>
 
 namespace ctrugpu {
 
-// Takes a part's next step unless an earlier one has failed, and keeps what it throws.
+// Runs `step` unless `failure` is already set, and stores in `failure` whatever it throws.
 template <class Step>
 void attempt(std::exception_ptr& failure, const Step& step) {
   try {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,10 +15,8 @@
 namespace ctrugpu {
 namespace {
 
-bool same_contents(const struct stat& a, const struct stat& b) {
-  return a.st_dev == b.st_dev && a.st_ino == b.st_ino && a.st_size == b.st_size &&
-         a.st_mtim.tv_sec == b.st_mtim.tv_sec && a.st_mtim.tv_nsec == b.st_mtim.tv_nsec;
-}
+// A terminal delivers the lines of one paste closer together than this.
+constexpr int kPasteGapMilliseconds = 100;
 
 }  // namespace
 
@@ -28,12 +25,13 @@ Input::Input(const std::string& path)
   const std::optional<int> inherited = descriptor_named(path, STDIN_FILENO);
   descriptor_ = inherited ? Descriptor::copy_of(*inherited)
                           : Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-  if (!descriptor_.is_open() || fstat(descriptor_.get(), &opened_) != 0) throw io_error(name_, "open");
-  if (S_ISDIR(opened_.st_mode)) throw io_error(name_, "read", EISDIR);
-  if (S_ISFIFO(opened_.st_mode)) descriptor_.enlarge_pipe();
-  if (!S_ISREG(opened_.st_mode)) return;
-  origin_ = std::max<off_t>(lseek(descriptor_.get(), 0, SEEK_CUR), 0);
-  size_ = std::max<u64>(opened_.st_size, origin_) - origin_;
+  examine_file();
+}
+
+Input::Input(std::string name, Descriptor file)
+    : name_(std::move(name)), descriptor_(std::move(file)), buffer_(kMostLookAhead) {
+  if (descriptor_.is_open()) lseek(descriptor_.get(), 0, SEEK_SET);
+  examine_file();
 }
 
 Input::Input(std::unique_ptr<Source> layer)
@@ -41,6 +39,24 @@ Input::Input(std::unique_ptr<Source> layer)
 
 Input::Input(std::string name, Bytes contents)
     : name_(std::move(name)), unread_(contents), ended_(true), size_(contents.size()) {}
+
+void Input::examine_file() {
+  if (descriptor_.is_open()) opened_ = status_of(descriptor_.get());
+  if (!opened_) throw io_error(name_, "open");
+  if (opened_->type == FileStatus::Type::kFolder) throw io_error(name_, "read", EISDIR);
+  if (opened_->type == FileStatus::Type::kFifo) descriptor_.enlarge_pipe();
+  if (!opened_->is_regular()) return;
+  origin_ = std::max<off_t>(lseek(descriptor_.get(), 0, SEEK_CUR), 0);
+  size_ = std::max(opened_->size, origin_) - origin_;
+}
+
+bool Input::is_terminal() const {
+  return opened_ && opened_->type == FileStatus::Type::kDevice && isatty(descriptor_.get()) != 0;
+}
+
+void Input::end_paste_after(std::span<const std::string_view> last_lines) {
+  if (is_terminal()) last_pasted_lines_ = last_lines;
+}
 
 size_t Input::receive(MutableBytes out) {
   if (layer_) {
@@ -51,35 +67,34 @@ size_t Input::receive(MutableBytes out) {
   if (std::exchange(must_seek_, false) &&
       lseek(descriptor_.get(), static_cast<off_t>(origin_ + position_), SEEK_SET) < 0)
     throw io_error(name_, "seek");
+  if (paste_is_ending_ && !has_data_within(descriptor_, kPasteGapMilliseconds)) {
+    ended_ = true;
+    return 0;
+  }
   while (true) {
     if (!size_) wait_for_data(descriptor_);
     const ssize_t received = ::read(descriptor_.get(), out.data(), out.size());
     if (received >= 0) {
       ended_ = received == 0;
       if (ended_ && size_) refuse_if_shrunk();
+      for (const std::string_view line : last_pasted_lines_)  // a terminal gives a line for each read
+        paste_is_ending_ |= text_of(out.first(received)).find(line) != std::string_view::npos;
       return received;
     }
     if (!descriptor_.should_retry(POLLIN)) throw io_error(name_, "read");
   }
 }
 
-// Files in /sys end before their stated size, but that size never changes.
+// Files in /sys end before their stated size without having changed, and they are accepted.
 void Input::refuse_if_shrunk() const {
-  struct stat now = {};
+  const std::optional<FileStatus> now = status_of(descriptor_.get());
   const off_t reached = lseek(descriptor_.get(), 0, SEEK_CUR);
-  if (fstat(descriptor_.get(), &now) != 0 || reached < 0) return;
-  if (same_contents(now, opened_) || std::min(now.st_size, reached) >= opened_.st_size) return;
+  if (!now || reached < 0) return;
+  if (now->same_contents(*opened_) || std::min<u64>(now->size, reached) >= opened_->size) return;
   throw Error(
       ErrorKind::kInputOutput,
       fmt::format("{}: it shrank while it was read, from {} bytes; try again once nothing writes to it",
-                  name_, opened_.st_size));
-}
-
-void Input::require_unchanged() const {
-  struct stat now = {};
-  if (stat(name_.c_str(), &now) == 0 && same_contents(now, opened_)) return;
-  throw Error(ErrorKind::kInputOutput,
-              name_ + ": it changed while it was read; try again once nothing writes to it");
+                  name_, opened_->size));
 }
 
 Bytes Input::available(size_t least) {

@@ -1,11 +1,10 @@
 // A file, pipe or device to read once from start to end, with a look ahead.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <optional>
 
 #include "app/os/descriptor.hpp"
+#include "app/os/file_status.hpp"
 #include "app/os/stream.hpp"
 #include "base/buffer.hpp"
 
@@ -17,6 +16,8 @@ class Input final : public Source {
 
   // "-" is standard input.
   explicit Input(const std::string& path);
+  // Reads an open file from its first byte.
+  Input(std::string name, Descriptor file);
   // Reads `contents`, which must outlive it.
   Input(std::string name, Bytes contents);
   // Reads what another layer gives, such as a decrypted file.
@@ -25,8 +26,8 @@ class Input final : public Source {
   size_t read(MutableBytes out) override;
   [[nodiscard]] const std::string& name() const override { return name_; }
 
-  // The next bytes, left unread: `size` <= kMostLookAhead of them, unless the input ends first. A view lasts
-  // until the next call other than skip().
+  // Gives the next `size` bytes, or fewer if the input ends first, and leaves them unread. `size` is at most
+  // kMostLookAhead. The view is valid until the next call other than skip().
   Bytes peek(size_t size);
   // As peek(), but gives all that has arrived, which is `least` bytes or more unless the input ends first.
   Bytes available(size_t least = 1);
@@ -34,10 +35,10 @@ class Input final : public Source {
   void skip(size_t size);
   bool at_end() { return available().empty(); }
 
-  // The bytes left that the next two can reach: those of a regular file as it was opened, and none of a pipe.
+  // How many bytes read_ahead() and pass() can reach: the rest of a regular file, and none of a pipe.
   [[nodiscard]] u64 reachable() const { return size_.value_or(0) - std::min(size_.value_or(0), position_); }
-  // Fills `out` and then `more`, from `ahead` bytes past the position, which stays. False if it cannot, for a
-  // reason that read() would meet. Any number of threads may call it at once.
+  // Fills `out` and then `more` from `ahead` bytes past the position, without moving the position. If it
+  // gives false, read() will report the reason. Any number of threads may call it at once.
   [[nodiscard]] bool read_ahead(u64 ahead, MutableBytes out, MutableBytes more = {}) const;
   // Seeks forward, within reachable().
   void pass(u64 size);
@@ -46,16 +47,22 @@ class Input final : public Source {
   [[nodiscard]] u64 position() const { return position_; }
   // What a regular file held when it was opened. It may grow; if it shrinks, reading to its end throws.
   [[nodiscard]] std::optional<u64> size() const { return size_; }
-  // Throws unless the path still leads to the file that was opened, and nobody has written to it since.
-  void require_unchanged() const;
+  // The file as it was when it was opened. None for a layer or for bytes in memory.
+  [[nodiscard]] const std::optional<FileStatus>& status() const { return opened_; }
+
+  [[nodiscard]] bool is_terminal() const;
+  // Lets text that is pasted at a terminal end without Ctrl-D: once one of these lines has arrived, the input
+  // ends as soon as the terminal is quiet. Any other input ignores this. The lines must outlive the input.
+  void end_paste_after(std::span<const std::string_view> last_lines);
 
  private:
+  void examine_file();
   size_t receive(MutableBytes out);
   void refuse_if_shrunk() const;
 
   std::string name_;
   Descriptor descriptor_;
-  struct stat opened_ = {};
+  std::optional<FileStatus> opened_;
   std::unique_ptr<Source> layer_;  // in place of a descriptor
   Buffer buffer_;
   Bytes unread_;  // within buffer_, or the contents
@@ -64,9 +71,11 @@ class Input final : public Source {
   u64 origin_ = 0;  // the offset in a regular file of position 0
   bool must_seek_ = false;
   std::optional<u64> size_;
+  std::span<const std::string_view> last_pasted_lines_;
+  bool paste_is_ending_ = false;
 };
 
-// Throws a usage Error.
+// Throws a usage Error if more than one of the paths stands for standard input.
 void refuse_two_standard_inputs(std::span<const std::string> paths);
 
 }  // namespace ctrugpu

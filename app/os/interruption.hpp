@@ -3,7 +3,7 @@
 
 namespace ctrugpu {
 
-// While one exists, SIGINT and SIGTERM are only noted. Another, a second or more later, acts as usual.
+// While one exists, SIGINT and SIGTERM are only noted. A second one, at least a second later, acts as usual.
 class Interruption {
  public:
   Interruption();

@@ -2,16 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <climits>
+#include <cstdlib>
 
-#include "app/os/signals.hpp"
+#include "app/os/file_status.hpp"
+#include "app/os/temporary.hpp"
 #include "base/names.hpp"
-#include "base/random.hpp"
 
 namespace ctrugpu {
 
@@ -23,20 +24,33 @@ std::string base_of(const std::string& path) {
   return path.substr(path.rfind('/') + 1);
 }
 
-void sync_folder(const std::string& folder, std::string_view name) {
-  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // A folder may be writable without being readable.
-  if (opened.is_open() && !opened.sync()) throw io_error(name, "sync its folder");
+std::string real_path(const std::string& name) {
+  constexpr int kMaxLinks = 40;
+  std::array<char, PATH_MAX> text{};
+  std::string path = name;
+  for (int links = 0; links < kMaxLinks; links++) {
+    const size_t base = path.rfind('/') + 1;  // 0 if there is no slash
+    const std::string folder = base == 0 ? "./" : path.substr(0, base);
+    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
+    if (length <= 0) {
+      if (base == path.size()) throw io_error(name, "create", ENOENT);
+      if (realpath(folder.c_str(), text.data()) == nullptr) throw io_error(name, "create");
+      return fmt::format("{}/{}", text.data(), path.substr(base));
+    }
+    path = (text[0] == '/' ? "" : folder) + std::string(text.data(), length);
+  }
+  throw io_error(name, "create", ELOOP);
 }
 
-std::string unused_path_in(const std::string& folder) {
-  std::array<u8, sizeof(u64)> tag{};
-  fill_random(tag);
-  return fmt::format("{}.ctrugpu-{:02x}.tmp", folder, fmt::join(tag, ""));
+void sync_folder(const std::string& folder, std::string_view name) {
+  const Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened.is_open() && errno == EACCES) return;  // a folder may be writable without being readable
+  if (!opened.is_open() || !opened.sync()) throw io_error(name, "sync its folder");
 }
 
 std::string folded(const std::string& whole) {
-  const std::string path = whole.substr(0, whole.find_last_not_of(". ") + 1);  // FAT drops those
+  const std::string path =
+      whole.substr(0, whole.find_last_not_of(". ") + 1);  // FAT drops a final dot or space
   static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t usual = uselocale(kUnicode);
   std::wstring wide(path.size(), 0);
@@ -48,10 +62,10 @@ std::string folded(const std::string& whole) {
   return key;
 }
 
-// Only the file system knows its rules, so it is asked: a file is made under one name and sought under the
-// other, both with a prefix. Some drivers give one file a different inode number under each name.
+// Only the file system knows its rules, so this creates a file under one name and looks for it under the
+// other, both with a prefix. Comparing inode numbers would not do, since some drivers give each name its own.
 bool same_name(const std::string& a, const std::string& b) {
-  const std::string prefix = unused_path_in("");
+  const std::string prefix = temporary_path_in("");
   const std::string probe = folder_of(a) + prefix + base_of(a);
   const SignalPause pause;
   if (!Descriptor(open(probe.c_str(), O_CREAT | O_EXCL | O_RDONLY | O_CLOEXEC, S_IRUSR | S_IWUSR))
@@ -63,25 +77,34 @@ bool same_name(const std::string& a, const std::string& b) {
   return found;
 }
 
-// The lock is on a file of its own: one on the folder would wait for ever under `flock FOLDER ctrugpu`.
-NameLock::NameLock(const std::string& path)
-    : lock_path_(
-          fmt::format("{}.ctrugpu-lock-{:x}.tmp", folder_of(path), std::hash<std::string>()(base_of(path)))) {
-  constexpr int kFlags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-  struct stat held = {};
-  struct stat named = {};
-  do {  // each holder removes the file, so one that was waited for is stale
-    file_ = Descriptor(open(lock_path_.c_str(), O_RDWR | O_CREAT | kFlags, DEFFILEMODE));
-    if (!file_.is_open()) file_ = Descriptor(open(lock_path_.c_str(), O_RDONLY | kFlags));  // another user's
-    if (flock(file_.get(), LOCK_EX) != 0 || fstat(file_.get(), &held) != 0) break;
-  } while (stat(lock_path_.c_str(), &named) != 0 || named.st_ino != held.st_ino);
+NameLock::NameLock(const std::string& path) {
+  acquire(path);
   remove_on_signal(lock_path_, SignalPause());
 }
 
+NameLock::NameLock(const std::string& path, const SignalPause& /*during*/) : within_pause_(true) {
+  acquire(path);
+}
+
+// The lock is on a file of its own, because one on the folder would deadlock under `flock FOLDER ctrugpu`.
+void NameLock::acquire(const std::string& path) {
+  lock_path_ = fmt::format("{}{}{:x}.tmp", folder_of(path), kPrefix, std::hash<std::string>()(base_of(path)));
+  constexpr int kFlags = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  while (true) {
+    file_ = Descriptor(open(lock_path_.c_str(), O_RDWR | O_CREAT | kFlags, DEFFILEMODE));
+    if (!file_.is_open()) file_ = Descriptor(open(lock_path_.c_str(), O_RDONLY | kFlags));  // another user's
+    if (flock(file_.get(), LOCK_EX) != 0) return;
+    // Each holder removes the file, so after a wait the name may lead to a new one, which must be locked.
+    const std::optional<FileStatus> held = status_of(file_.get());
+    const std::optional<FileStatus> named = status_of(lock_path_);
+    if (!held || (named && named->id.second == held->id.second)) return;
+  }
+}
+
 NameLock::~NameLock() {
-  const SignalPause pause;
+  std::optional<SignalPause> pause;
+  if (!within_pause_) keep_on_signal(lock_path_, pause.emplace());
   unlink(lock_path_.c_str());
-  keep_on_signal(lock_path_, pause);
 }
 
 }  // namespace ctrugpu

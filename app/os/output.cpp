@@ -3,22 +3,18 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <climits>
-#include <cstdlib>
 #include <list>
 #include <set>
 
+#include "app/os/access.hpp"
 #include "app/os/failures.hpp"
 #include "app/os/names.hpp"
 #include "app/os/staged_file.hpp"
-#include "app/os/terminal.hpp"
 #include "app/os/waiting.hpp"
 
 namespace ctrugpu {
@@ -27,57 +23,36 @@ namespace ctrugpu {
 struct Destination {
   std::string name;
   std::optional<int> inherited;  // a descriptor that the process was given
-  std::optional<struct stat> existing;
+  std::optional<FileStatus> existing;
   std::string file_path;  // set if a regular file is to be made: absolute, with every link followed
 };
 
 namespace {
 
-constexpr mode_t kSecretMode = 0600;
-constexpr mode_t kPublicMode = 0666;
-constexpr int kMostLinks = 40;
-// The disk works during the job instead of all at the final sync.
+using Type = FileStatus::Type;
+using Contents = OutputRequest::Contents;
+
+// Writing to the disk starts after every so many bytes, so that little is left for the final sync.
 constexpr u64 kWriteBackBytes = u64{8} << 20;
-
-std::optional<struct stat> status_of(const std::string& path, std::optional<int> inherited) {
-  struct stat status = {};
-  if ((inherited ? fstat(*inherited, &status) : stat(path.c_str(), &status)) != 0) return std::nullopt;
-  return status;
-}
-
-// Unlike realpath, this also follows links to a file that does not exist yet.
-std::string resolved(const std::string& name) {
-  std::array<char, PATH_MAX> text{};
-  std::string path = name;
-  for (int links = 0; links < kMostLinks; links++) {
-    const size_t base = path.rfind('/') + 1;  // 0 if there is no slash
-    const std::string folder = base == 0 ? "./" : path.substr(0, base);
-    const ssize_t length = readlink(path.c_str(), text.data(), text.size());
-    if (length <= 0) {
-      if (base == path.size()) throw io_error(name, "create", ENOENT);
-      if (realpath(folder.c_str(), text.data()) == nullptr) throw io_error(name, "create");
-      return fmt::format("{}/{}", text.data(), path.substr(base));
-    }
-    path = (text[0] == '/' ? "" : folder) + std::string(text.data(), length);
-  }
-  throw io_error(name, "create", ELOOP);
-}
 
 Destination locate(const std::string& path) {
   Destination to;
   to.name = path == kStandardStream ? "standard output" : path;
   to.inherited = descriptor_named(path, STDOUT_FILENO);
-  to.existing = status_of(path, to.inherited);
+  to.existing = to.inherited ? status_of(*to.inherited) : status_of(path);
   if (!to.existing && errno != ENOENT) throw io_error(to.name, "open");
-  if (to.existing && S_ISDIR(to.existing->st_mode)) throw io_error(to.name, "write", EISDIR);
-  if (!to.inherited && (!to.existing || S_ISREG(to.existing->st_mode))) to.file_path = resolved(path);
+  if (to.existing && to.existing->type == Type::kFolder) throw io_error(to.name, "write", EISDIR);
+  if (!to.inherited && (!to.existing || to.existing->is_regular())) to.file_path = real_path(path);
   return to;
 }
 
-// Terminals, sockets and /dev/null may serve twice.
-bool same_file(const std::optional<struct stat>& a, const std::optional<struct stat>& b) {
-  return a && b && a->st_dev == b->st_dev && a->st_ino == b->st_ino && !S_ISCHR(a->st_mode) &&
-         !S_ISSOCK(a->st_mode);
+bool is_file_or_disk(const Destination& to) {
+  return to.existing && !to.inherited && (to.existing->is_regular() || to.existing->type == Type::kDisk);
+}
+
+// A terminal, a socket or /dev/null may be used twice, so it never counts as the same file.
+bool same_file(const std::optional<FileStatus>& a, const std::optional<FileStatus>& b) {
+  return a && b && a->id == b->id && a->type != Type::kDevice;
 }
 
 bool may_be_one_name(const std::string& a, const std::string& b) {
@@ -106,10 +81,10 @@ void refuse_clashes(const std::vector<Destination>& outputs, const std::vector<s
   for (size_t i = 0; i < outputs.size(); i++) {
     for (const std::string& path : input_paths) {
       const std::optional<int> inherited = descriptor_named(path, STDIN_FILENO);
-      const std::optional<struct stat> input = status_of(path, inherited);
+      const std::optional<FileStatus> input = inherited ? status_of(*inherited) : status_of(path);
       if (!input && !inherited) throw io_error(path, "open");
       if (same_file(outputs[i].existing, input) ||
-          (outputs[i].existing && !inherited && lands_on(outputs[i], resolved(path)))) {
+          (outputs[i].existing && !inherited && lands_on(outputs[i], real_path(path)))) {
         throw clash(outputs[i], "input", path);
       }
     }
@@ -119,42 +94,52 @@ void refuse_clashes(const std::vector<Destination>& outputs, const std::vector<s
   }
 }
 
-// Replacing a file never opens it to more people: if its group cannot stay, the new one gets no access.
-void take_access_from(const struct stat& old, const Descriptor& file, bool in_place) {
-  constexpr auto kSameOwner = static_cast<uid_t>(-1);
-  const mode_t mode = in_place ? old.st_mode : status_of("", file.get()).value_or(old).st_mode;
-  const bool same_group = (in_place && fchown(file.get(), old.st_uid, old.st_gid) == 0) ||
-                          fchown(file.get(), kSameOwner, old.st_gid) == 0;
-  if (in_place || !same_group) fchmod(file.get(), mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+// A file that cannot be read may be a key too, such as one that root made in the user's folder.
+Input open_old_file(const std::string& path, const std::string& name) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.is_open()) return {name, std::move(file)};
+  if (errno != EACCES) throw io_error(name, "open");
+  throw Error(ErrorKind::kInputOutput,
+              name + ": already exists and cannot be read, so it may be a secret key; remove it first");
 }
 
-void warn_unless_private(const Descriptor& file, std::string_view name) {
-  static std::atomic<bool> warned = false;
-  const std::optional<struct stat> status = status_of("", file.get());
-  if (!status || (status->st_mode & (S_IRWXG | S_IRWXO)) == 0 || warned.exchange(true)) return;
-  report(
-      fmt::format("warning: {}: it holds a secret and cannot be given mode 0600 here; with {:04o}, others "
-                  "may read it",
-                  name, status->st_mode & ACCESSPERMS));
+// The refusals come before any work is done. Output::spare_secret_key() makes those that have to wait.
+void refuse_replacing(const OutputRequest& request, const Destination& to, const Overwrite& overwrite) {
+  if (!is_file_or_disk(to)) return;
+  if (overwrite.spare_secret_key && request.contents == Contents::kNoSecretKey && to.existing->size != 0) {
+    Input old = open_old_file(request.path, to.name);
+    overwrite.spare_secret_key(old, nullptr);
+  }
+  if (!overwrite.force) throw already_exists(to.name);
+}
+
+u32 initial_mode(const OutputRequest& request, const Destination& to) {
+  if (request.secret || request.original) return kOwnerOnlyMode;
+  return to.existing ? kOwnerOnlyMode | (to.existing->permissions & kEveryoneMode) : kEveryoneMode;
 }
 
 }  // namespace
 
-Output::Output(const OutputRequest& request, const Destination& destination) : name_(destination.name) {
-  is_regular_file_ = !destination.existing || S_ISREG(destination.existing->st_mode);
-  if (!destination.file_path.empty()) {
-    const mode_t allowed = destination.existing ? destination.existing->st_mode & kPublicMode : kPublicMode;
-    file_ = std::make_unique<StagedFile>(destination.file_path, name_,
-                                         request.secret ? kSecretMode : kSecretMode | allowed);
-    if (destination.existing) take_access_from(*destination.existing, file_->descriptor(), request.in_place);
+Output::Output(const OutputRequest& request, const Destination& destination, std::unique_ptr<StagedFile> file)
+    : name_(destination.name),
+      contents_(request.contents),
+      old_(destination.existing),
+      file_(std::move(file)),
+      is_regular_file_(!old_ || old_->is_regular()),
+      replaces_data_(is_file_or_disk(destination) && (old_->size != 0 || old_->type == Type::kDisk)) {
+  if (file_) {
+    const Inherit what = request.original ? Inherit::kEverything
+                         : request.secret ? Inherit::kNoAccess
+                                          : Inherit::kAcl;
+    if (old_) inherit_access(file_->path(), *old_, file_->descriptor(), what, name_);
     if (request.secret) warn_unless_private(file_->descriptor(), name_);
     return;
   }
   stream_ = destination.inherited ? Descriptor::copy_of(*destination.inherited) : open_stream(request.path);
-  const mode_t mode = destination.existing ? destination.existing->st_mode : 0;
+  const bool is_fifo = old_ && old_->type == Type::kFifo;
   if (!stream_.is_open()) {
     // Waiting here could deadlock with a program that reads two FIFOs in turn.
-    if (errno != ENXIO || !S_ISFIFO(mode)) throw io_error(name_, "open");
+    if (errno != ENXIO || !is_fifo) throw io_error(name_, "open");
     waiting_fifo_ = request.path;
     return;
   }
@@ -163,16 +148,17 @@ Output::Output(const OutputRequest& request, const Destination& destination) : n
     throw Error(ErrorKind::kUsage, fmt::format("{}: binary data is not written to a terminal; {}", name_,
                                                request.instead_of_terminal));
   }
-  if (S_ISFIFO(mode)) stream_.enlarge_pipe();
-  // A file that the shell has just made for us. If it is another user's, the choice was theirs.
-  if (request.secret && S_ISREG(mode) && destination.existing->st_size == 0) {
-    fchmod(stream_.get(), mode & S_IRWXU);
+  if (is_fifo) stream_.enlarge_pipe();
+  // The shell has just made this file for a redirection. If it belongs to another user, its mode stays.
+  if (request.secret && old_ && old_->is_regular() && old_->size == 0) {
+    make_private(stream_);
     warn_unless_private(stream_, name_);
   }
 }
 
 Output::~Output() {
-  if (!waiting_fifo_.empty()) open_stream(waiting_fifo_);  // releases a reader that came since
+  if (!waiting_fifo_.empty())
+    open_stream(waiting_fifo_);  // a reader that is waiting by now gets an end of file
 }
 
 const Descriptor& Output::descriptor() {
@@ -207,7 +193,7 @@ void Output::write_parts(std::span<const Bytes> parts) {
   start_writing_back();
 }
 
-// Only a hint: the sync reports any failure.
+// This is only a hint to the system, so the final sync is left to report any failure.
 void Output::start_writing_back() {
   if (!file_ || written_ - written_back_ < kWriteBackBytes) return;
   sync_file_range(file_->descriptor().get(), static_cast<off_t>(written_back_),
@@ -220,26 +206,49 @@ void Output::finish() {
   if (file_) {
     file_->sync();
   } else {
-    descriptor();  // a FIFO's reader is owed an end of file, even with no data
+    descriptor();  // opens a FIFO even if nothing was written, so that its reader gets an end of file
     if (!stream_.close()) throw io_error(name_, "close");
   }
   finished_ = true;
 }
 
+// Covers an output whose contents were unknown until now, and a key that appeared during the job.
+void Output::spare_secret_key(const Overwrite& overwrite) const {
+  if (!file_ || !overwrite.force || !overwrite.spare_secret_key || contents_ == Contents::kSecretKey) return;
+  const std::optional<FileStatus> now = status_of(file_->path());
+  if (!now || !now->is_regular() || now->size == 0) return;
+  if (contents_ == Contents::kNoSecretKey && old_ && now->same_contents(*old_)) return;
+  Input old = open_old_file(file_->path(), name_);
+  std::optional<Input> written;
+  if (contents_ == Contents::kUnknown) written.emplace(name_, Descriptor::copy_of(file_->descriptor().get()));
+  overwrite.spare_secret_key(old, written ? &*written : nullptr);
+}
+
 OutputSet::OutputSet(const std::vector<OutputRequest>& requests, const std::vector<std::string>& input_paths,
-                     bool force)
-    : force_(force) {
+                     Overwrite overwrite)
+    : overwrite_(std::move(overwrite)) {
   std::vector<Destination> destinations;
   destinations.reserve(requests.size());
   for (const OutputRequest& request : requests) destinations.push_back(locate(request.path));
   refuse_clashes(destinations, input_paths);
-  for (const Destination& to : destinations) {
-    const bool is_disk = to.existing && !to.inherited && S_ISBLK(to.existing->st_mode);
-    if (!force && (is_disk || (to.existing && !to.file_path.empty()))) throw already_exists(to.name);
-  }
+  for (size_t i = 0; i < requests.size(); i++) refuse_replacing(requests[i], destinations[i], overwrite_);
   take_over_signals();
+  const auto file_count =
+      std::ranges::count_if(destinations, [](const Destination& to) { return !to.file_path.empty(); });
+  auto files_left = file_count;
   for (size_t i = 0; i < requests.size(); i++) {
-    outputs_.push_back(std::make_unique<Output>(requests[i], destinations[i]));
+    const Destination& to = destinations[i];
+    std::unique_ptr<StagedFile> file;
+    if (!to.file_path.empty()) {
+      file = std::make_unique<StagedFile>(StagedFile::Target{.path = to.file_path,
+                                                             .name = to.name,
+                                                             .may_replace = overwrite_.force,
+                                                             .original = requests[i].original,
+                                                             .is_alone = file_count == 1,
+                                                             .is_last = --files_left == 0},
+                                          initial_mode(requests[i], to));
+    }
+    outputs_.push_back(std::make_unique<Output>(requests[i], to, std::move(file)));
   }
 }
 
@@ -258,40 +267,45 @@ void OutputSet::commit() {
 
 std::vector<std::exception_ptr> OutputSet::commit_each(std::span<OutputSet* const> sets) {
   std::vector<std::exception_ptr> failures(sets.size());
-  const auto for_each_standing = [&](const std::function<void(const OutputSet&)>& step) {
+  const auto for_each_set = [&](const std::function<void(const OutputSet&)>& step) {
     for (size_t i = 0; i < sets.size(); i++) attempt(failures[i], [&] { step(*sets[i]); });
   };
+  const auto for_each_file = [&](const std::function<void(StagedFile&)>& step) {
+    for_each_set([&](const OutputSet& set) {
+      for (StagedFile* file : set.files()) step(*file);
+    });
+  };
   std::set<std::string> paired_paths;
-  for_each_standing([&](const OutputSet& set) {
-    for (const auto& output : set.outputs_) output->finish();
-    for (StagedFile* file : set.files()) {
-      file->close();
-      if (set.files().size() > 1) paired_paths.insert(file->path());
+  for_each_set([&](const OutputSet& set) {
+    for (const auto& output : set.outputs_) {
+      output->finish();
+      output->spare_secret_key(set.overwrite_);
+      if (output->file_ && set.files().size() > 1) paired_paths.insert(output->file_->path());
     }
   });
-  // Or another process's renames could fall between ours. All lock in one order, so none waits for ever.
+  for_each_file([](StagedFile& file) { file.close(); });
+  // The locks keep another process's renames from falling between those of one set. Every process takes them
+  // in sorted order, so there is no deadlock.
   const std::list<NameLock> locks(paired_paths.begin(), paired_paths.end());
   const SignalPause pause;
-  for_each_standing([&](const OutputSet& set) {
-    for (StagedFile* file : set.files()) file->publish(set.force_, pause);
-  });
+  for_each_file([&](StagedFile& file) { file.publish(pause); });
   std::set<std::string> synced_folders;
-  for_each_standing([&](const OutputSet& set) {
-    for (const StagedFile* file : set.files()) {
-      if (!synced_folders.contains(folder_of(file->path())))
-        sync_folder(folder_of(file->path()), file->name());
-      synced_folders.insert(folder_of(file->path()));
-    }
+  for_each_file([&](const StagedFile& file) {
+    if (!synced_folders.contains(folder_of(file.path()))) sync_folder(folder_of(file.path()), file.name());
+    synced_folders.insert(folder_of(file.path()));
+    file.confirm();
   });
   for (size_t i = 0; i < sets.size(); i++) {
-    if (!failures[i]) continue;
-    for (StagedFile* file : sets[i]->files()) file->withdraw(pause);
+    const std::vector<StagedFile*> files = sets[i]->files();
+    // If one old file is gone, all the new ones stay, so that a pair of keys still matches.
+    if (!failures[i] || !std::ranges::all_of(files, &StagedFile::can_withdraw)) continue;
+    for (StagedFile* file : files) file->withdraw(pause);
   }
   return failures;
 }
 
 void print_checked(std::string_view text) {
-  OutputSet outputs({{.path = std::string(kStandardStream)}}, {}, false);
+  OutputSet outputs({{.path = std::string(kStandardStream)}}, {});
   outputs[0].write(bytes_of(text));
   outputs.commit();
 }

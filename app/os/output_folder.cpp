@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "app/os/file_status.hpp"
 #include "app/os/names.hpp"
 
 namespace ctrugpu {
@@ -14,15 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Its name must last as well as those of the files in it.
+// The parent is synced too, or a power cut could lose the new folder with every file in it.
 void make_folder(const std::string& path) {
   if (mkdir(path.c_str(), ACCESSPERMS) == 0) return sync_folder(path + "/..", path);
   if (errno != EEXIST) throw io_error(path, "create");
 }
 
-bool is_other_than(mode_t type, const std::string& path) {
-  struct stat status = {};
-  return lstat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) != type;
+bool is_other_than(FileStatus::Type type, const std::string& path) {
+  const std::optional<FileStatus> status = link_status_of(path);
+  return status && status->type != type;
 }
 
 }  // namespace
@@ -48,12 +49,12 @@ std::string OutputFolder::claim(const std::string& name, const std::string& inpu
   for (const fs::path& part : folders) {
     if (part.empty() || part == ".") continue;
     make_folder(path += part);
-    if (is_other_than(S_IFDIR, path))
+    if (is_other_than(FileStatus::Type::kFolder, path))
       throw refusal(fmt::format("{} is in the way: it is a link, or no folder", path));
     path += '/';
   }
   path += base;
-  if (is_other_than(S_IFREG, path))
+  if (is_other_than(FileStatus::Type::kRegular, path))
     throw refusal(fmt::format("{} is in the way: it is a link, or no regular file", path));
   const size_t key = std::hash<std::string>()(folded(path));
   for (auto [other, end] = claimed_.equal_range(key); other != end; ++other) {

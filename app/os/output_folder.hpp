@@ -8,11 +8,12 @@ namespace ctrugpu {
 
 class OutputFolder {
  public:
-  // Makes it if it is missing. With `parents`, outputs keep the folders in their names.
+  // Creates the folder if it is missing. With `parents`, outputs keep the folders in their names.
   OutputFolder(const std::string& path, bool parents);
 
-  // The path within the folder for an output called `name`. Throws, naming `input`, if that would lead out of
-  // the folder, through a symbolic link, to what is no regular file, or to a path that was given before.
+  // Gives the path in the folder for an output called `name`. Throws, naming `input`, if that path would
+  // leave the folder, pass through a symbolic link, name anything but a regular file, or repeat an earlier
+  // result.
   std::string claim(const std::string& name, const std::string& input);
 
  private:

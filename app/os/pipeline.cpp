@@ -12,13 +12,13 @@ namespace {
 
 class Pipeline {
  public:
-  // Block 0 has been read.
+  // The caller has already read block 0.
   explicit Pipeline(const Stages& stages) : stages_(stages), done_(kFirstWrite + stages.writes.size()) {
     done_[kRead] = 1;
   }
 
   void run() {
-    // Any stage may wait on a pipe until another has run.
+    // Each stage needs its own thread, since it may wait on a pipe until another stage has run.
     side_by_side(done_.size(), [this](size_t stage) { run_stage(stage); });
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -47,7 +47,7 @@ class Pipeline {
         if (stage >= kFirstWrite) stages_.writes[stage - kFirstWrite](block % kPipelineSlots, last);
       } catch (...) {
         failure = std::current_exception();
-        give_up_waiting(failure);  // or another stage could wait on a FIFO for ever
+        give_up_waiting(failure);  // otherwise another stage could wait on a FIFO for ever
       }
       lock.lock();
       if (last) blocks_ = block + 1;
@@ -61,7 +61,7 @@ class Pipeline {
   const Stages& stages_;
   std::mutex mutex_;  // guards all below
   std::condition_variable changed_;
-  std::vector<u64> done_;  // blocks, by stage
+  std::vector<u64> done_;  // how many blocks each stage has finished
   u64 blocks_ = kUnknown;
   u64 failed_block_ = kUnknown;
   std::exception_ptr failure_;

@@ -15,7 +15,7 @@ inline constexpr size_t kPipelineSlots = 4;
 struct Stages {
   std::function<bool(size_t slot)> read;  // true if that block was the last
   std::function<void(size_t slot)> compute;
-  std::vector<std::function<void(size_t slot, bool last)>> writes;  // one an output, each on its own thread
+  std::vector<std::function<void(size_t slot, bool last)>> writes;  // one for each output, on its own thread
 };
 
 // Each stage takes the blocks in order at its own pace, and `compute` runs on the calling thread. After an
@@ -23,7 +23,7 @@ struct Stages {
 // block.
 void run_pipeline(const Stages& stages);
 
-// Told the records done so far, and their total or an estimate of it, where there is one.
+// Is called with the count of records done so far, and with their total if that is known or can be estimated.
 using ProgressReport = std::function<void(u64 done, std::optional<u64> total)>;
 
 }  // namespace ctrugpu

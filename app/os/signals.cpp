@@ -22,20 +22,19 @@ std::atomic<int> signal_state = kRunning;
 static_assert(std::atomic<int>::is_always_lock_free);
 
 std::mutex pause_mutex;
-std::vector<const char*> doomed_paths;
-int changed_terminal = -1;
-const termios* usual_modes = nullptr;
+std::vector<const char*> paths_to_remove;
+void (*other_clean_up)() = nullptr;
 
 [[noreturn]] void end_by(int number) {
-  for (const char* path : doomed_paths) unlink(path);
-  if (usual_modes != nullptr) tcsetattr(changed_terminal, TCSAFLUSH, usual_modes);
+  for (const char* path : paths_to_remove) unlink(path);
+  if (other_clean_up != nullptr) other_clean_up();
   std::signal(number, SIG_DFL);
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, number);
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   std::raise(number);
-  _exit(kSignalExitBase + number);  // the first process of a container outlives its own signals
+  _exit(kSignalExitBase + number);  // the first process of a container is not ended by its own signal
 }
 
 void on_signal(int number) {
@@ -73,16 +72,15 @@ SignalPause::~SignalPause() {
 }
 
 void remove_on_signal(const std::string& path, const SignalPause& /*during*/) {
-  doomed_paths.push_back(path.c_str());
+  paths_to_remove.push_back(path.c_str());
 }
 
 void keep_on_signal(const std::string& path, const SignalPause& /*during*/) {
-  std::erase(doomed_paths, path.c_str());
+  std::erase(paths_to_remove, path.c_str());
 }
 
-void restore_on_signal(int terminal, const termios* modes, const SignalPause& /*during*/) {
-  changed_terminal = terminal;
-  usual_modes = modes;
+void call_on_signal(void (*clean_up)(), const SignalPause& /*during*/) {
+  other_clean_up = clean_up;
 }
 
 }  // namespace ctrugpu

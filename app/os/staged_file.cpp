@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
+#include <vector>
 
 #include "app/os/names.hpp"
+#include "app/os/temporary.hpp"
 
 namespace ctrugpu {
 namespace {
@@ -20,7 +22,7 @@ bool rename_with(unsigned flags, const std::string& from, const std::string& to)
   return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0;
 }
 
-// Network and FAT file systems lack the flag, and the latter hard links too.
+// Network and FAT file systems lack RENAME_NOREPLACE, and FAT has no hard links either.
 bool rename_without_replacing(const std::string& from, const std::string& to) {
   if (rename_with(RENAME_NOREPLACE, from, to)) return true;
   if (errno == EEXIST) return false;
@@ -30,21 +32,31 @@ bool rename_without_replacing(const std::string& from, const std::string& to) {
   return false;
 }
 
+std::vector<FileStatus> those_known(std::initializer_list<std::optional<FileStatus>> files) {
+  std::vector<FileStatus> known;
+  for (const std::optional<FileStatus>& file : files) {
+    if (file) known.push_back(*file);
+  }
+  return known;
+}
+
 }  // namespace
 
 Error already_exists(std::string_view name) {
   return {ErrorKind::kInputOutput, fmt::format("{}: already exists; use --force to replace it", name)};
 }
 
-StagedFile::StagedFile(std::string path, std::string name, mode_t mode)
-    : path_(std::move(path)), folder_(folder_of(path_)), name_(std::move(name)) {
-  descriptor_ = Descriptor(open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+StagedFile::StagedFile(Target target, u32 mode) : target_(std::move(target)), folder_(folder_of(path())) {
+  clear_leftovers(folder_, Sweep::kQuick);
+  if (target_.original) original_ = Descriptor(open(path().c_str(), O_PATH | O_CLOEXEC));
+  descriptor_ = Descriptor(open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
   if (descriptor_.is_open() && access(path_through_proc(descriptor_).c_str(), F_OK) == 0) return;
 
   const SignalPause pause;
-  std::string temporary = unused_path_in(folder_);
-  descriptor_ = Descriptor(open(temporary.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
-  if (!descriptor_.is_open()) throw io_error(name_, "create");
+  std::string temporary = temporary_path_in(folder_);
+  descriptor_ = Descriptor(open(temporary.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
+  if (!descriptor_.is_open()) throw io_error(name(), "create");
+  mark_in_use(descriptor_);
   own_temporary(std::move(temporary), pause);
 }
 
@@ -59,56 +71,123 @@ StagedFile::~StagedFile() {
 void StagedFile::own_temporary(std::string path, const SignalPause& during) {
   keep_on_signal(temporary_, during);
   temporary_ = std::move(path);
-  remove_on_signal(temporary_, during);
+  if (!temporary_.empty()) remove_on_signal(temporary_, during);
 }
 
 void StagedFile::sync() {
-  if (!descriptor_.sync()) throw io_error(name_, "sync");
+  if (!descriptor_.sync()) throw io_error(name(), "sync");
 }
 
 void StagedFile::close() {
   if (temporary_.empty()) {
-    const SignalPause pause;
-    std::string temporary = unused_path_in(folder_);
-    const std::string unnamed = path_through_proc(descriptor_);
-    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-      throw io_error(name_, "create");
+    // After a kill, the final name holds one of the two files, so the other is disposable. That is not so
+    // for one of several outputs, whose hidden file may be the only match for another's visible one.
+    std::vector<FileStatus> disposable;
+    if (target_.is_alone) {
+      disposable = those_known(
+          {status_of(descriptor_.get()), target_.original ? target_.original : link_status_of(path())});
     }
+    const SignalPause pause;
+    std::string temporary = temporary_path_in(folder_, disposable);
+    const std::string unnamed = path_through_proc(descriptor_);
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      throw io_error(name(), "create");
     own_temporary(std::move(temporary), pause);
   }
-  if (!descriptor_.close()) throw io_error(name_, "close");
+  if (!descriptor_.close()) throw io_error(name(), "close");
 }
 
-void StagedFile::publish(bool replace, const SignalPause& during) {
-  if (rename_without_replacing(temporary_, path_)) {
+void StagedFile::require_original(const std::optional<FileStatus>& found) const {
+  const std::optional<FileStatus>& original = target_.original;
+  if (!original || (found && found->same_contents(*original) && found->same_access(*original))) return;
+  throw Error(ErrorKind::kInputOutput,
+              name() + ": it changed while it was read; try again once nothing writes to it");
+}
+
+void StagedFile::publish(const SignalPause& during) {
+  if (target_.original) {
+    require_original(link_status_of(path()));
+  } else if (rename_without_replacing(temporary_, path())) {
+    published_ = link_status_of(path());
     state_ = State::kCreated;
     return;
+  } else if (errno != EEXIST) {
+    throw io_error(name(), "create");
   }
-  if (errno != EEXIST) throw io_error(name_, "create");
-  if (!replace) throw already_exists(name_);
-  if (!rename_with(RENAME_EXCHANGE, temporary_, path_)) replace_in_two_steps(during);
-  state_ = State::kReplaced;
+  if (!target_.may_replace) throw already_exists(name());
+  published_ = link_status_of(temporary_);
+  if (!rename_with(RENAME_EXCHANGE, temporary_, path())) return replace_without_exchange(during);
+  state_ = State::kExchanged;
+  try {
+    confirm();
+  } catch (const Error&) {
+    withdraw(during);  // at once, since somebody else's file is out of sight until then
+    throw;
+  }
 }
 
-// Ends as an exchange does, with the old file under the temporary name.
-void StagedFile::replace_in_two_steps(const SignalPause& during) {
-  std::string old = unused_path_in(folder_);
-  if (std::rename(path_.c_str(), old.c_str()) != 0) throw io_error(name_, "replace");
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
-    const int code = errno;
-    std::rename(old.c_str(), path_.c_str());
-    throw io_error(name_, "replace", code);
+// One rename replaces the old file, which first gets a second name so that it can be put back. Nothing can
+// show what that rename displaces, so the original is checked just before it, and rekeys take turns.
+void StagedFile::replace_without_exchange(const SignalPause& during) {
+  original_.close();  // NFS takes two steps to replace a file that is open
+  std::optional<NameLock> turn;
+  if (target_.original) turn.emplace(path(), during);
+  const std::optional<FileStatus> old = link_status_of(path());
+  require_original(old);
+  std::string backup = temporary_path_in(folder_, those_known({target_.is_alone ? old : std::nullopt}));
+  bool backed_up = link(path().c_str(), backup.c_str()) == 0;
+  try {
+    if (!backed_up &&
+        !target_.is_last) {  // the next file's rename may fail, and then this one must be undone
+      std::error_code failure;
+      backed_up = std::filesystem::copy_file(path(), backup, failure);
+      if (!backed_up) throw io_error(name(), "replace", failure.value());
+    }
+    require_original(link_status_of(path()));
+    if (std::rename(temporary_.c_str(), path().c_str()) != 0) throw io_error(name(), "replace");
+  } catch (...) {
+    unlink(backup.c_str());
+    throw;
   }
-  own_temporary(std::move(old), during);
+  published_ = link_status_of(path());
+  own_temporary(backed_up ? std::move(backup) : "", during);
+  state_ = backed_up ? State::kBackedUp : State::kOverwritten;
+}
+
+void StagedFile::confirm() const {
+  if (!target_.original) return;
+  // Another command's sweep may have removed the displaced file, but only if it was the unchanged original.
+  std::optional<FileStatus> displaced = link_status_of(temporary_);
+  if (!displaced) return;
+  // Some FUSE drivers give each name of a file its own inode number.
+  if (state_ == State::kBackedUp) displaced->id = target_.original->id;
+  require_original(displaced);
+}
+
+// If an exchange brings out anything but the file that was last put in, another program has written to the
+// name since. Its file is the newest, so one more exchange gives it back.
+bool StagedFile::exchange_back() const {
+  for (std::optional<FileStatus> expected = published_;;) {
+    const std::optional<FileStatus> put_in = link_status_of(temporary_);
+    if (!rename_with(RENAME_EXCHANGE, temporary_, path())) return errno == ENOENT;
+    const std::optional<FileStatus> came_out = link_status_of(temporary_);
+    if (!expected || !came_out || came_out->same_contents(*expected)) return true;
+    expected = put_in;
+  }
+}
+
+bool StagedFile::still_has_its_name() const {
+  const std::optional<FileStatus> now = link_status_of(path());
+  return now && published_ && now->id == published_->id;
 }
 
 void StagedFile::withdraw(const SignalPause& during) noexcept {
-  if (state_ == State::kCreated) unlink(path_.c_str());
-  if (state_ == State::kReplaced) {
-    std::rename(temporary_.c_str(), path_.c_str());
-    keep_on_signal(temporary_, during);  // if even that failed, the old file must survive where it is
-    temporary_.clear();
-  }
+  bool restored = true;
+  if (state_ == State::kCreated && still_has_its_name()) unlink(path().c_str());
+  if (state_ == State::kExchanged) restored = exchange_back();
+  if (state_ == State::kBackedUp && still_has_its_name())
+    restored = std::rename(temporary_.c_str(), path().c_str()) == 0;
+  if (!restored) own_temporary("", during);  // the old file must survive where it is
   state_ = State::kHidden;
 }
 

@@ -14,7 +14,7 @@ class Source {
   virtual ~Source() = default;
   // Fills `out` unless the data ends first, and gives the bytes read.
   virtual size_t read(MutableBytes out) = 0;
-  // What messages call it.
+  // Its name in messages.
   [[nodiscard]] virtual const std::string& name() const = 0;
 
   // "NAME: problem", to be thrown.
@@ -51,7 +51,7 @@ class Sink {
   virtual ~Sink() = default;
   // Writes the parts in order.
   virtual void write_parts(std::span<const Bytes> parts) = 0;
-  // After the last write.
+  // Must be called after the last write.
   virtual void finish() = 0;
 
   void write(Bytes bytes) { write_parts({&bytes, 1}); }

@@ -3,26 +3,30 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 
 #include "app/os/descriptor.hpp"
 #include "app/os/signals.hpp"
+#include "app/os/waiting.hpp"
 
 namespace ctrugpu {
 namespace {
 
-// Longer lines are cut.
+// A line longer than BUFSIZ is cut short.
 void show_line(int descriptor, std::initializer_list<std::string_view> parts,
                std::string_view ending) noexcept {
-  constexpr size_t kLongestEscape = 4;
+  constexpr size_t kMaxEscapeBytes = 4;
   std::array<char, BUFSIZ> line{};
   char* end = line.data();
   for (std::string_view rest : parts) {
-    while (!rest.empty() && end + kLongestEscape + ending.size() < &line.back()) {
+    while (!rest.empty() && end + kMaxEscapeBytes + ending.size() < &line.back()) {
       const size_t size = showable_bytes(rest);
       end = size != 0 ? std::copy_n(rest.data(), size, end)
                       : fmt::format_to(end, "\\x{:02x}", static_cast<u8>(rest.front()));
@@ -33,11 +37,79 @@ void show_line(int descriptor, std::initializer_list<std::string_view> parts,
   [[maybe_unused]] const ssize_t written = write(descriptor, line.data(), end - line.data());
 }
 
+// Turns a terminal's echo off for as long as it exists, except while the process is stopped. Its signal
+// handlers need static state, so there is only one at a time.
+class HiddenTyping {
+ public:
+  explicit HiddenTyping(const Descriptor& terminal) {
+    tcdrain(terminal.get());  // a background job stops here, and so does not save the shell's own modes
+    if (tcgetattr(terminal.get(), &usual_) != 0) throw io_error("the terminal", "read");
+    terminal_ = terminal.get();
+    hidden_ = usual_;
+    hidden_.c_lflag = (usual_.c_lflag & ~ECHO) | ECHONL | ICANON;
+    hidden_.c_iflag |= ICRNL;
+    must_hide_ = true;
+    take_over_signals();
+    call_on_signal(restore, SignalPause());
+    earlier_on_continue_ = std::signal(SIGCONT, [](int /*number*/) { must_hide_ = true; });
+    earlier_on_stop_ = std::signal(SIGTSTP, on_stop);
+    if (earlier_on_stop_ == SIG_IGN) std::signal(SIGTSTP, SIG_IGN);
+  }
+  HiddenTyping(const HiddenTyping&) = delete;
+  HiddenTyping& operator=(const HiddenTyping&) = delete;
+  ~HiddenTyping() {
+    tcsetattr(terminal_, TCSANOW, &usual_);
+    std::signal(SIGTSTP, earlier_on_stop_);
+    std::signal(SIGCONT, earlier_on_continue_);
+    call_on_signal(nullptr, SignalPause());
+  }
+
+  // Turns the echo off at the start and after each stop, and says whether it did.
+  static bool hide_if_needed() {
+    if (!must_hide_) return false;
+    if (tcsetattr(terminal_, TCSANOW, &hidden_) != 0) throw io_error("the terminal", "turn off its echo");
+    must_hide_ = false;
+    return true;
+  }
+
+ private:
+  // Also discards a half-typed passphrase, which the shell would show. The shell may have taken the terminal
+  // back already; then modes that it has set are left alone, and SIGTTOU must not stop the process.
+  static void restore() {
+    const auto earlier = std::signal(SIGTTOU, SIG_IGN);
+    termios now = {};
+    if (tcgetattr(terminal_, &now) == 0 && now.c_lflag == hidden_.c_lflag)
+      tcsetattr(terminal_, TCSAFLUSH, &usual_);
+    std::signal(SIGTTOU, earlier);
+  }
+
+  static void on_stop(int number) {
+    const int saved = errno;
+    restore();
+    std::signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+    std::raise(number);  // returns when the process resumes
+    std::signal(number, on_stop);
+    must_hide_ = true;
+    errno = saved;
+  }
+
+  static inline int terminal_ = -1;
+  static inline termios usual_ = {};
+  static inline termios hidden_ = {};
+  static inline std::atomic<bool> must_hide_ = false;
+  void (*earlier_on_stop_)(int) = nullptr;
+  void (*earlier_on_continue_)(int) = nullptr;
+};
+
 }  // namespace
 
 size_t showable_bytes(std::string_view text) {
-  // By length: shorter spellings are the only valid ones.
-  constexpr std::array<u32, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
+  // The smallest code point of each length. A longer encoding of a smaller one is invalid.
+  constexpr std::array<u32, 5> kMinCode = {0, 0, 0x80, 0x800, 0x10000};
   // C0, C1, line separators with the overrides of direction, isolates, surrogates, and what XML forbids.
   constexpr std::array<std::pair<u32, u32>, 7> kRefused = {{{0, 0x1f},
                                                             {0x7f, 0x9f},
@@ -49,14 +121,14 @@ size_t showable_bytes(std::string_view text) {
   const auto first = static_cast<u8>(text.front());
   const size_t ones = std::countl_one(first);
   const size_t size = std::max<size_t>(ones, 1);
-  if (ones == 1 || size >= kLeast.size() || size > text.size()) return 0;
+  if (ones == 1 || size >= kMinCode.size() || size > text.size()) return 0;
   u32 code = first & 0x7fU >> ones;
   for (const char next : text.substr(1, size - 1)) {
     if ((next & 0xc0) != 0x80) return 0;
     code = code << 6 | (next & 0x3f);
   }
   const auto holds = [code](const auto& range) { return code >= range.first && code <= range.second; };
-  return code < kLeast[size] || std::ranges::any_of(kRefused, holds) ? 0 : size;
+  return code < kMinCode[size] || std::ranges::any_of(kRefused, holds) ? 0 : size;
 }
 
 void report(std::string_view message, std::string_view detail) noexcept {
@@ -64,28 +136,21 @@ void report(std::string_view message, std::string_view detail) noexcept {
 }
 
 std::optional<Buffer> ask_in_secret(std::string_view prompt) {
-  constexpr size_t kLongestLine = 4096;  // Linux's, for a terminal
-  const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY));
-  termios usual = {};
-  if (!terminal.is_open() || tcgetattr(terminal.get(), &usual) != 0) return std::nullopt;
-  termios hidden = usual;
-  hidden.c_lflag = (usual.c_lflag & ~ECHO) | ECHONL | ICANON;
-  hidden.c_iflag |= ICRNL;
-  hidden.c_cc[VSUSP] = _POSIX_VDISABLE;  // the shell would resume the command with echo on
-  Secret<std::array<u8, kLongestLine>> line;
-  take_over_signals();
-  restore_on_signal(terminal.get(), &usual, SignalPause());
-  ssize_t size = tcsetattr(terminal.get(), TCSANOW, &hidden);
-  if (size == 0) {
-    show_line(terminal.get(), {prompt}, "");
-    do {
-      size = read(terminal.get(), line.data(), line.size());
-    } while (size < 0 && terminal.should_retry(POLLIN));
+  constexpr size_t kMaxLineBytes = 4096;  // Linux's limit for a terminal
+  // A signal that another thread takes does not end this thread's wait, so it looks again at this interval.
+  constexpr int kPollMilliseconds = 50;
+  const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
+  if (!terminal.is_open() && (errno == EMFILE || errno == ENFILE)) throw io_error("the terminal", "open");
+  if (!terminal.is_open()) return std::nullopt;
+  const HiddenTyping hidden(terminal);
+  Secret<std::array<u8, kMaxLineBytes>> line;
+  ssize_t size = -1;
+  while (size < 0) {
+    if (HiddenTyping::hide_if_needed()) show_line(terminal.get(), {prompt}, "");
+    if (!has_data_within(terminal, kPollMilliseconds)) continue;
+    size = read(terminal.get(), line.data(), line.size());
+    if (size < 0 && errno != EAGAIN && errno != EINTR) throw io_error("the terminal", "read");
   }
-  const int code = errno;
-  tcsetattr(terminal.get(), TCSANOW, &usual);
-  restore_on_signal(terminal.get(), nullptr, SignalPause());
-  if (size < 0) throw io_error("the terminal", "read", code);
   if (size == 0 || line[size - 1] != '\n')
     throw Error(ErrorKind::kUsage, "nothing was entered at the terminal");
   Buffer answer(size - 1);

@@ -1,4 +1,4 @@
-// What is said to the person at the terminal.
+// Messages and prompts for the user.
 #pragma once
 
 #include <optional>
@@ -8,16 +8,17 @@
 
 namespace ctrugpu {
 
-// The bytes in the character that opens `text`. 0 if it is no UTF-8, or is a control character, which could
-// drive a terminal or reorder its line.
+// The length in bytes of the first character of `text`. It is 0 for invalid UTF-8, and for a control
+// character, which could drive a terminal or reorder its line.
 size_t showable_bytes(std::string_view text);
 
 // Prints "ctrugpu: " and the message on standard error, as one line, with whatever is not showable as \xNN.
-// It needs no memory, and does not mind if standard error cannot be written.
+// It allocates no memory, and ignores a failure to write.
 void report(std::string_view message, std::string_view detail = {}) noexcept;
 
 // Asks at the process's own terminal, whatever its standard streams are, and does not show what is typed.
 // Gives the line without its end, or none if there is no terminal. Takes over the signals; see signals.hpp.
+// Ctrl-Z restores the terminal, and the question is asked again when the command resumes.
 std::optional<Buffer> ask_in_secret(std::string_view prompt);
 
 }  // namespace ctrugpu

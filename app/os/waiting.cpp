@@ -8,7 +8,7 @@
 namespace ctrugpu {
 namespace {
 
-// Nothing signals that a FIFO has gained a reader, so that is tried again and again.
+// Nothing signals that a FIFO has gained a reader, so opening it is retried at this interval.
 constexpr int kRetryMilliseconds = 10;
 constexpr int kIdleMilliseconds = 250;
 
@@ -28,8 +28,13 @@ void give_up_waiting(const std::exception_ptr& failure) {
 }
 
 void wait_for_data(const Descriptor& from) {
+  while (!has_data_within(from, kIdleMilliseconds)) throw_if_given_up();
+}
+
+bool has_data_within(const Descriptor& from, int milliseconds) {
   pollfd request = {from.get(), POLLIN, 0};
-  while (poll(&request, 1, kIdleMilliseconds) == 0) throw_if_given_up();
+  const int ready = poll(&request, 1, milliseconds);
+  return ready > 0 || (ready < 0 && errno != EINTR);  // the read will report any other error
 }
 
 Descriptor wait_for_reader(const std::string& path) {

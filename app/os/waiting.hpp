@@ -1,4 +1,4 @@
-// Waits for other programs, which end once the command has failed.
+// Waiting for other programs. Once the command has failed, these waits stop.
 #pragma once
 
 #include <exception>
@@ -8,13 +8,15 @@
 
 namespace ctrugpu {
 
-// From now on the waits below, on any thread, throw `failure` instead of going on. The first call counts.
+// Makes the waits below throw `failure`, on every thread. Only the first call has an effect.
 void give_up_waiting(const std::exception_ptr& failure);
 
-// Until a read would not block.
+// Returns once a read would not block.
 void wait_for_data(const Descriptor& from);
+// Waits for that only so long, and says whether it happened.
+bool has_data_within(const Descriptor& from, int milliseconds);
 
-// Opens a FIFO for writing once it has a reader. On any other failure, errno is set and it is not open.
+// Opens a FIFO for writing once it has a reader. On failure it gives a closed descriptor and sets errno.
 Descriptor wait_for_reader(const std::string& path);
 
 // Opens a FIFO or device for writing, without waiting: errno is ENXIO if a FIFO has no reader.

@@ -75,12 +75,16 @@ bool holds_private_der(Source& source) {
 }
 
 bool holds_secret_line(Input& input) {
+  constexpr size_t kMinIdentityLength = 40;
   Input start(input.name(), input.peek(Input::kMostLookAhead));
   LineReader lines(start);
   while (const std::optional<std::string_view> line = lines.next()) {
     const FileType type = recognise_line(*line);
-    if (type == FileType::kAgeIdentities) return true;
-    if (type == FileType::kPem && (line->ends_with("PRIVATE KEY-----") || line->ends_with("SECRET KEY-----")))
+    // A sentence may begin with the plugin's name, but an identity is one long word.
+    if (type == FileType::kAgeIdentities && line->substr(0, line->find(' ')).size() >= kMinIdentityLength)
+      return true;
+    if (type != FileType::kPem) continue;
+    if (line->find("PRIVATE KEY") != std::string_view::npos || line->ends_with("SECRET KEY-----"))
       return true;
   }
   return false;
@@ -157,6 +161,7 @@ Description describe_output(Format format, Kind kind, const SchemeEntry& scheme,
 
 OutputRequest request_output(const std::string& path, Format format, Kind kind) {
   OutputRequest request = {path, kind == Kind::kSecretKey || kind == Kind::kSharedSecret};
+  if (kind == Kind::kSecretKey) request.contents = OutputRequest::Contents::kSecretKey;
   format = format_of(kind, format);
   if (!is_text(format)) {
     request.instead_of_terminal =

@@ -1,7 +1,7 @@
 ctrugpu_catch_executable(age SOURCES age_test.cpp LINK ctrugpu_age)
 ctrugpu_test(age COMMAND age_test)
 
-foreach(name commands keys many_files passphrases plugin recipes samples vectors with_age with_age_1_3)
+foreach(name commands keys many_files passphrases plugin recipes rekey samples terminal vectors with_age with_age_1_3)
   ctrugpu_cli_test(age_${name} test_${name}.py)
 endforeach()
 

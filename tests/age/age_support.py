@@ -132,3 +132,26 @@ class AgeTest(CliTest):
                     self.assertTrue(self.age_gives(age, "-d -i key", ours, plugin) == data)
                     theirs = self.age_gives(age, f"-R key.pub {armor}", data, plugin)
                     self.assertTrue(self.succeeds("decrypt -i key", input=theirs) == data)
+
+
+class FilesTest(AgeTest):
+    def setUp(self):
+        super().setUp()
+        self.keygen()
+
+    def make(self, *names):
+        for name in names:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            self.write(name, os.fsencode(name))
+
+    def tree(self, name):
+        top = self.folder / name
+        return {str(path.relative_to(top)): path.read_bytes() for path in top.rglob("*") if path.is_file()}
+
+    def partly_fails(self, code, problems, *arguments, **options):
+        """One line for each problem, in order, and then their count."""
+        result = self.run_cli(*arguments, **options)
+        lines = result.stderr.decode().splitlines()
+        self.assertEqual((result.returncode, len(lines)), (code, len(problems) + 1), lines)
+        for line, problem in zip(lines, [*problems, f"ctrugpu: {len(problems)} of"], strict=True):
+            self.assertIn(problem, line)

@@ -134,19 +134,19 @@ TEST_CASE("a header is neither written nor read past age's limits") {
   const auto refusal = [](size_t count, std::string_view scheme) {
     return test::error_of([&] { encrypted({}, std::vector(count, recipient_for(scheme))); });
   };
-  CHECK(test::mentions(refusal(kMostStanzas + 1, "ctru-768"), "1 to 1024 recipients"));
-  CHECK(test::mentions(refusal(kMostStanzas, "ctru-prime-1277"), "use fewer recipients"));
+  CHECK(test::mentions(refusal(kMaxStanzas + 1, "ctru-768"), "1 to 1024 recipients"));
+  CHECK(test::mentions(refusal(kMaxStanzas, "ctru-prime-1277"), "use fewer recipients"));
 
   const auto read = [](const Header& header) {
     const WipedBytes text = header.text();
     Input input("header", text);
     return Header::read(input).stanzas.size();
   };
-  Header header = {std::vector(kMostStanzas, Stanza("other")), {}};
-  CHECK(read(header) == kMostStanzas);
+  Header header = {std::vector(kMaxStanzas, Stanza("other")), {}};
+  CHECK(read(header) == kMaxStanzas);
   header.stanzas.emplace_back("other");
   CHECK(test::mentions(test::error_of([&] { read(header); }), "at most 1024 stanzas"));
-  header.stanzas = {Stanza(std::string(kMostHeaderBytes, 'x'))};
+  header.stanzas = {Stanza(std::string(kMaxHeaderBytes, 'x'))};
   CHECK(test::mentions(test::error_of([&] { read(header); }), "at most 2097152 bytes"));
 }
 

@@ -76,6 +76,38 @@ class CommandsTest(AgeTest):
             for name in inputs.split():
                 self.fails(USAGE, start, "--force -o", name, saying="same file")
 
+    def test_empty_standard_input_never_replaces_data(self):
+        self.write("empty", b"")
+        self.write("pw", b"passphrase")
+        for line in ["encrypt -R key.pub", "encrypt --passphrase-file pw", "encrypt -p"]:
+            self.fails(BAD_INPUT, line, "--force -o sealed", input=b"", saying="sealed is kept")
+        line = "encrypt -R key.pub --force -o"
+        with (self.folder / "empty").open() as empty:
+            self.fails(BAD_INPUT, line, "sealed", stdin=empty, saying="sealed is kept")
+        self.fails(BAD_INPUT, line, "sealed /dev/null", saying="sealed is kept")
+        for arguments in ["new", "sealed empty", "empty"]:
+            self.succeeds(line, arguments, input=b"")
+            self.assertEqual(self.succeeds("decrypt -i key", arguments.split()[0]), b"")
+
+    def test_the_back_end_and_threads_can_be_chosen(self):
+        lines = ["encrypt -R key.pub plain", "rekey -i key -R key.pub sealed", "decrypt -i key sealed"]
+        for line in lines:
+            output = self.succeeds(line, "--backend portable --threads 1")
+            self.fails(USAGE, line, "--backend gpu", saying="on the CPU")
+            self.fails(USAGE, line, "--backend none", saying="portable")
+            self.fails(USAGE, line, "--threads 0", saying="--threads")
+        self.assertTrue(output == self.read("plain"))
+
+    def test_an_ssh_identity_is_passed_over(self):
+        self.keygen("stranger")
+        for label in [b"OPENSSH PRIVATE KEY", b"RSA PRIVATE KEY"]:
+            self.write("ssh", b"-----BEGIN %s-----\nAAAA\n-----END %s-----\n" % (label, label))
+            self.write("both", self.read("ssh") + self.read("key"))
+            for identities in ["-i ssh -i key", "-i key -i ssh", "-i both"]:
+                self.succeeds("decrypt --check sealed", identities)
+            self.fails(BAD_INPUT, "decrypt -i ssh sealed", saying="SSH need age itself")
+            self.fails(WRONG_KEY, "decrypt -i ssh -i stranger sealed", saying="SSH need age itself")
+
     def test_usage(self):
         self.fails(USAGE, "encrypt plain", saying="-r or -R")
         self.fails(USAGE, "decrypt sealed", saying="--identity")

@@ -1,39 +1,14 @@
-"""encrypt and decrypt with --output-dir, and rekey."""
+"""encrypt and decrypt with --output-dir, and decrypt --check."""
 
 import os
 import resource
-import signal
 import stat
-import subprocess
 
 import support
-from age_support import CHUNK, SIZES, AgeTest, header_stanzas, seeded
-from support import BAD_INPUT, INPUT_OUTPUT, TIMEOUT, USAGE, WRONG_KEY, with_faults
+from age_support import CHUNK, SIZES, FilesTest, header_stanzas, seeded
+from support import BAD_INPUT, INPUT_OUTPUT, USAGE, WRONG_KEY, with_faults
 
 ENCRYPT = "encrypt -R key.pub --output-dir out"
-
-
-class FilesTest(AgeTest):
-    def setUp(self):
-        super().setUp()
-        self.keygen()
-
-    def make(self, *names):
-        for name in names:
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            self.write(name, os.fsencode(name))
-
-    def tree(self, name):
-        top = self.folder / name
-        return {str(path.relative_to(top)): path.read_bytes() for path in top.rglob("*") if path.is_file()}
-
-    def partly_fails(self, code, problems, *arguments, **options):
-        """One line for each problem, in order, and then their count."""
-        result = self.run_cli(*arguments, **options)
-        lines = result.stderr.decode().splitlines()
-        self.assertEqual((result.returncode, len(lines)), (code, len(problems) + 1), lines)
-        for line, problem in zip(lines, [*problems, f"ctrugpu: {len(problems)} of"], strict=True):
-            self.assertIn(problem, line)
 
 
 class ManyFilesTest(FilesTest):
@@ -103,7 +78,6 @@ class ManyFilesTest(FilesTest):
 
     def test_lists_and_usage(self):
         self.make("a")
-        self.succeeds(ENCRYPT, "--files0-from /dev/null")
         for data in [b"a\na\n", b"a\0a", b"a\0\0", b"a" * 5000 + b"\0"]:
             self.fails(BAD_INPUT, ENCRYPT, "--files0-from -", input=data, saying="find -print0")
         self.assertNotIn("AGE-", self.fails(BAD_INPUT, ENCRYPT, "--files0-from key"))
@@ -114,68 +88,60 @@ class ManyFilesTest(FilesTest):
             self.fails(USAGE, "encrypt -R key.pub", arguments, saying="--output-dir")
         self.fails(INPUT_OUTPUT, "encrypt -R key.pub --output-dir a a", saying="Not a directory")
 
+    def test_an_empty_list_is_an_error(self):
+        for line in [
+            ENCRYPT,
+            "decrypt -i key --output-dir out",
+            "decrypt -i key --check",
+            "rekey -i key -R key.pub",
+        ]:
+            self.fails(BAD_INPUT, line, "--files0-from -", input=b"", saying="found none")
 
-class RekeyTest(FilesTest):
-    REKEY = "rekey -i key -R new.pub"
-
-    def setUp(self):
-        super().setUp()
-        self.keygen("new", "ml-kem-768")
-
-    def seal(self, name, data, flags=""):
-        self.write(name, self.succeeds("encrypt -R key.pub", flags, input=data))
-
-    def test_files_keep_their_contents_armour_and_mode_under_a_fresh_key(self):
-        for size in SIZES:
-            self.seal(str(size), seeded(size), "-a" * (size % 2))
-        (self.folder / "0").chmod(0o464)
-        (self.folder / "link").symlink_to("1")
-        old = self.read("0")
-        self.assertEqual(self.run_cli(self.REKEY, "link", *SIZES, "./0", umask=0o077).stderr, b"")
-        for size in SIZES:
-            self.assertTrue(self.succeeds("decrypt -i new", size) == seeded(size))
-            self.assertEqual(self.read(str(size)).startswith(b"-----"), size % 2 == 1)
-        self.fails(WRONG_KEY, "decrypt -i key 0")
-        self.fails(BAD_INPUT, "decrypt -i key", input=old[:-32] + self.read("0")[-32:])
-        self.assertEqual(stat.S_IMODE((self.folder / "0").stat().st_mode), 0o464)
-        self.assertTrue((self.folder / "link").is_symlink())
-
-    def test_only_an_authentic_file_is_replaced(self):
-        self.seal("good", seeded(40 * CHUNK))
+    def test_check_proves_that_files_open_and_writes_nothing(self):
+        self.keygen("other")
+        self.write("good", self.succeeds("encrypt -R key.pub", input=seeded(20 * CHUNK)))
         self.write("cut", self.read("good")[:-1])
-        self.write("longer", self.read("good") + b"x")
-        self.fails(WRONG_KEY, "rekey -i new -R new.pub good")
-        before = self.contents()
-        problems = [
-            "cut: payload",
-            "longer: payload",
-            "key: its output would replace",
-            "-: expected a regular",
-        ]
-        self.partly_fails(BAD_INPUT, problems, self.REKEY, "cut good longer key -")
-        after = self.contents()
-        self.assertEqual([name for name in after if after[name] != before.get(name)], ["good"])
+        self.write("foreign", self.succeeds("encrypt -R other.pub", input=b"text"))
+        before, check = self.contents(), "decrypt -i key --check"
+        for arguments, data in [
+            ("good", b""),
+            ("good ./good", b""),
+            ("", before["good"]),
+            ("--files0-from -", b"good\0"),
+        ]:
+            result = self.run_cli(check, arguments, input=data)
+            self.assertEqual((result.returncode, result.stdout, result.stderr), (0, b"", b""))
+        self.fails(BAD_INPUT, check, "cut", saying="chunk 20")
+        self.partly_fails(WRONG_KEY, ["foreign: no identity", "cut: payload"], check, "good foreign cut")
+        for flags in ["-o out", "--output-dir out", "--force"]:
+            self.fails(USAGE, check, flags, "good", saying="writes nothing")
+        self.assertTrue(self.contents() == before and not (self.folder / "out").exists())
 
-    def test_a_file_that_changes_meanwhile_is_left(self):
-        self.seal("file", b"text")
-        process = self.start(self.REKEY, "file", env=with_faults("stop-in-sync"), stderr=subprocess.PIPE)
-        os.waitpid(process.pid, os.WUNTRACED)
-        self.write("file", b"newer")
-        process.send_signal(signal.SIGCONT)
-        self.assertIn(b"it changed", process.communicate(timeout=TIMEOUT)[1])
-        self.assertEqual((process.returncode, self.read("file")), (INPUT_OUTPUT, b"newer"))
+    def test_files_that_fit_one_at_a_time_are_all_done(self):
+        names = [str(i) for i in range(40)]
+        for name in names:
+            self.write(name, seeded(60000))
+        sealed = [f"out/{name}.age" for name in names]
+        taken = [os.open(os.devnull, os.O_RDONLY) for _ in range(50)]
+        for descriptor in taken:
+            self.addCleanup(os.close, descriptor)
 
-    def test_a_failing_disk_leaves_the_old_file(self):
-        self.seal("sk", b"text")
-        (self.folder / "sk").chmod(0o600)
-        for fault in ["file-sync-fails", "close-fails", "rename-fails", "folder-sync-fails"]:
-            self.fails(INPUT_OUTPUT, self.REKEY, "sk", env=with_faults(fault))
+        def few_descriptors():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(taken) + 5,) * 2)
 
-    def test_a_hard_link_is_warned_of(self):
-        self.seal("file", b"text")
-        os.link(self.folder / "file", self.folder / "twin")
-        result = self.run_cli(self.REKEY, "file")
-        self.assertEqual((result.returncode, b"hard links" in result.stderr), (0, True))
+        for options in [
+            {"env": with_faults("small-disk")},
+            {"pass_fds": taken, "preexec_fn": few_descriptors},
+        ]:
+            self.succeeds(ENCRYPT, "--force", *names, **options)
+            self.succeeds("rekey -i key -R key.pub", *sealed, **options)
+            self.succeeds("decrypt -i key --force --output-dir back", *sealed, **options)
+            self.assertTrue(self.tree("back") == dict.fromkeys(names, seeded(60000)))
+        self.write("large", bytes(200000))
+        problems = ["out/large.age: cannot write: No space"]
+        self.partly_fails(
+            INPUT_OUTPUT, problems, ENCRYPT, "--force 1 large 2 3", env=with_faults("small-disk")
+        )
 
 
 if __name__ == "__main__":

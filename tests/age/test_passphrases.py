@@ -41,6 +41,17 @@ class PassphrasesTest(AgeTest):
         code, shown, _ = self.converse(command("decrypt --output-dir out a.age b.age"), PASSPHRASE)
         self.assertEqual((code, shown.count(b"Passphrase"), self.read("out/b")), (0, 1, SAMPLE_TEXT))
 
+    def test_an_identitys_passphrase_is_asked_only_if_no_other_identity_matches(self):
+        alone = {"start_new_session": True}
+        both = ["-i", IDENTITY, "-i", SAMPLES / "cntr-768.identity"]
+        plain, locked = SAMPLES / "cntr-768.age", SAMPLES / "ctru-768.age"
+        self.assertEqual(self.succeeds("decrypt", *both, plain, **alone), SAMPLE_TEXT)
+        self.fails(USAGE, "decrypt", *both, locked, saying="identity.age: it needs a passphrase", **alone)
+        result = self.run_cli("decrypt --passphrase-file wrong --output-dir out", *both, locked, plain)
+        self.assertEqual((result.returncode, self.read("out/cntr-768")), (WRONG_KEY, SAMPLE_TEXT))
+        code, shown, _ = self.converse(command("decrypt --check", *both, plain, locked, locked), PASSPHRASE)
+        self.assertEqual((code, shown.count(b"Passphrase")), (0, 1))
+
     def test_refusals(self):
         alone = {"start_new_session": True}
         self.fails(USAGE, "decrypt", MESSAGE, saying=["no terminal", "--passphrase-file"], **alone)

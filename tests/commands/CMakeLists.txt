@@ -13,7 +13,7 @@ target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(faults PRIVATE -O0 -fno-sanitize=all)
 target_link_options(faults PRIVATE -fno-sanitize=all)
 
-foreach(name commands formats outputs pkix other_tools compact selection protected_keys openssl)
+foreach(name commands formats outputs secret_keys pkix other_tools compact selection protected_keys openssl)
   ctrugpu_cli_test(cli_${name} test_${name}.py)
 endforeach()
 if(CTRUGPU_HAVE_CUDA)

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,9 +24,22 @@
 
 namespace {
 
-bool has(const char* fault) {
+// Gives the text that follows the fault's name, or null if it is not listed.
+const char* after(const char* fault) {
   const char* faults = std::getenv("CTRUGPU_TEST_FAULTS");
-  return faults != nullptr && std::strstr(faults, fault) != nullptr;
+  const char* found = faults != nullptr ? std::strstr(faults, fault) : nullptr;
+  return found != nullptr ? found + std::strlen(fault) : nullptr;
+}
+
+bool has(const char* fault) {
+  return after(fault) != nullptr;
+}
+
+// Counts a call that changes a name. "kill-at-step=N" kills the process before the Nth.
+void take_step() {
+  static std::atomic<int> steps = 0;
+  if (const char* last = after("kill-at-step="); last != nullptr && std::to_string(++steps) == last)
+    std::raise(SIGKILL);
 }
 
 int fail(int code) {
@@ -48,8 +62,24 @@ mode_t mode_of(int descriptor) {
   return fstat(descriptor, &status) == 0 ? status.st_mode : 0;
 }
 
+bool is_output(int descriptor) {
+  return S_ISREG(mode_of(descriptor)) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDWR;
+}
+
 bool is_secret_output(int descriptor) {
-  return mode_of(descriptor) == (S_IFREG | 0600) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY;
+  return is_output(descriptor) && mode_of(descriptor) == (S_IFREG | 0600);
+}
+
+// On a small disk, the outputs that are open may hold 100,000 bytes in all.
+bool fits_small_disk(std::span<const iovec> pieces) {
+  constexpr int kMaxDescriptors = 256;
+  size_t bytes = 0;
+  for (const iovec& piece : pieces) bytes += piece.iov_len;
+  for (int descriptor = 0; descriptor < kMaxDescriptors; descriptor++) {
+    struct stat status = {};
+    if (is_output(descriptor) && fstat(descriptor, &status) == 0) bytes += status.st_size;
+  }
+  return bytes <= 100'000;
 }
 
 }  // namespace
@@ -64,6 +94,7 @@ REPLACE(int, access, const char* path, int mode) {
 }
 
 REPLACE(int, unlink, const char* path) {
+  take_step();
   return REAL(unlink)(as_stored(path).c_str());
 }
 
@@ -71,17 +102,23 @@ REPLACE(int, fchown, int descriptor, uid_t owner, gid_t group) {
   return has("foreign-group") ? fail(EPERM) : REAL(fchown)(descriptor, owner, group);
 }
 
+REPLACE(int, fsetxattr, int descriptor, const char* name, const void* value, size_t size, int flags) {
+  return has("attributes-fail") ? fail(EPERM) : REAL(fsetxattr)(descriptor, name, value, size, flags);
+}
+
 REPLACE(ssize_t, writev, int descriptor, const iovec* pieces, int count) {
+  if (has("small-disk") && !fits_small_disk({pieces, static_cast<size_t>(count)})) return fail(ENOSPC);
   if (!has("short-writes")) return REAL(writev)(descriptor, pieces, count);
   thread_local bool interrupted = false;
   interrupted = !interrupted;
   if (interrupted) return fail(EINTR);
-  constexpr size_t kMostBytes = 700;
-  return write(descriptor, pieces->iov_base, std::min(pieces->iov_len, kMostBytes));
+  constexpr size_t kMaxBytes = 700;
+  return write(descriptor, pieces->iov_base, std::min(pieces->iov_len, kMaxBytes));
 }
 
 REPLACE(int, fsync, int descriptor) {
   if (has("stop-in-sync") && S_ISREG(mode_of(descriptor))) std::raise(SIGSTOP);
+  if (has("stop-in-folder-flush") && S_ISDIR(mode_of(descriptor))) std::raise(SIGSTOP);
   if (has("file-sync-fails") && is_secret_output(descriptor)) return fail(EIO);
   if (has("folder-sync-fails") && S_ISDIR(mode_of(descriptor))) return fail(EIO);
   return REAL(fsync)(descriptor);
@@ -95,18 +132,24 @@ REPLACE(int, close, int descriptor) {
 
 REPLACE(int, renameat2, int from_folder, const char* from, int to_folder, const char* to, unsigned flags) {
   if (has("signal-in-commit") && std::string_view(to).ends_with("/sk")) std::raise(SIGINT);
-  if (has("stop-in-commit") && std::string_view(to).ends_with("/sk") && flags == RENAME_EXCHANGE)
-    std::raise(SIGSTOP);
-  if (has("plain-file-system")) return fail(EINVAL);
+  static std::atomic<int> exchanges = 0;
+  if (std::string_view(to).ends_with("/sk") && flags == RENAME_EXCHANGE) {
+    const int count = ++exchanges;
+    if ((count == 1 && has("stop-in-commit")) || (count == 2 && has("stop-in-undo"))) std::raise(SIGSTOP);
+  }
+  take_step();
+  if (has("plain-file-system") || has("no-exchange")) return fail(EINVAL);
   return cannot_take_name(to) ? fail(EIO) : REAL(renameat2)(from_folder, from, to_folder, to, flags);
 }
 
 REPLACE(int, link, const char* from, const char* to) {
+  take_step();
   if (has("no-hard-links")) return fail(EPERM);
   return cannot_take_name(to) ? fail(EIO) : REAL(link)(from, to);
 }
 
 REPLACE(int, rename, const char* from, const char* to) {
+  take_step();
   static std::atomic<bool> failed = false;  // only once, so that the old file can be put back
   return cannot_take_name(to) && !failed.exchange(true) ? fail(EIO) : REAL(rename)(from, to);
 }

@@ -8,6 +8,7 @@ import fcntl
 import os
 import pty
 import select
+import struct
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,12 @@ def with_faults(*faults):
         "ASAN_OPTIONS": sanitizer,
         "CTRUGPU_TEST_FAULTS": " ".join(faults),
     }
+
+
+def acl(user, group, mask, others):
+    """An ACL as Linux stores it. The owner may read and write, and user 12345 has the rights `user`."""
+    entries = [(1, 6, -1), (2, user, 12345), (4, group, -1), (0x10, mask, -1), (0x20, others, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
 
 
 class CliTest(unittest.TestCase):

@@ -1,6 +1,8 @@
 """Nothing is lost: outputs appear whole and together, or not at all."""
 
 import contextlib
+import errno
+import hashlib
 import itertools
 import os
 import pty
@@ -11,11 +13,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import BAD_INPUT, INPUT_OUTPUT, TIMEOUT, USAGE, CliTest, main, with_faults
+from support import BAD_INPUT, INPUT_OUTPUT, TIMEOUT, USAGE, CliTest, acl, main, with_faults
 
 KEYGEN = "keygen --scheme ctru-768 --public-key pk --secret-key sk"
 ENCAPS = "encaps --public-key pk"
 FILE_SYSTEMS = ["", "plain-file-system", "plain-file-system no-hard-links"]
+ACL = "system.posix_acl_access"
 FIRST_FRAME_OF_SEEDS = bytes(257 * 64)  # and one more, which shows that the job goes on
 
 
@@ -53,6 +56,29 @@ class Replacing(OutputTest):
         self.require_a_pair_and_nothing_else()
         self.fails(INPUT_OUTPUT, "pubkey --secret-key sk --public-key pk", saying="--force")
         self.fails(INPUT_OUTPUT, "convert sk -o pk", saying="--force")
+
+    def test_a_kill_at_any_step_leaves_a_file_under_each_name(self):
+        self.succeeds(KEYGEN)
+        for file_system in FILE_SYSTEMS:
+            for step in itertools.count(1):
+                result = self.run_cli(KEYGEN, "--force", env=with_faults(file_system, f"kill-at-step={step}"))
+                for name in ("pk", "sk"):
+                    self.succeeds("inspect", name)
+                for leftover in self.folder.glob(".*"):
+                    leftover.unlink()
+                if result.returncode != -signal.SIGKILL:
+                    break
+            self.assertEqual((result.returncode, step > 4), (0, True))
+
+    def test_the_hidden_half_of_a_killed_pair_is_reported_and_kept(self):
+        self.succeeds(KEYGEN)
+        process = self.start(KEYGEN, "--force", env=with_faults("stop-in-commit"))
+        os.waitpid(process.pid, os.WUNTRACED)  # between its two renames
+        process.kill()
+        before = self.contents()
+        result = self.run_cli("convert pk -o copy")
+        self.assertEqual((result.returncode, b"warning: a killed command" in result.stderr), (0, True))
+        self.assertEqual(self.contents(), before | {"copy": before["pk"]})
 
     def test_not_a_file_that_appeared_during_the_job(self):
         for file_system in FILE_SYSTEMS:
@@ -168,6 +194,43 @@ class Modes(OutputTest):
         self.succeeds(KEYGEN, "--force", umask=0, env=with_faults("foreign-group"))
         self.assertEqual(self.mode("pk"), 0o600)
 
+    def test_a_group_that_was_kept_out_stays_out_if_it_is_not_kept(self):
+        self.write("pk", b"old")
+        (self.folder / "pk").chmod(0o604)
+        self.succeeds(KEYGEN, "--force", umask=0, env=with_faults("foreign-group"))
+        self.assertEqual(self.mode("pk"), 0o600)
+
+    def set_attribute(self, name, attribute, value):
+        try:
+            os.setxattr(self.folder / name, attribute, value)
+        except OSError as error:
+            self.assertEqual(error.errno, errno.ENOTSUP)
+            self.skipTest("this file system has no ACLs or extended attributes")
+
+    def test_replacing_keeps_the_acl_and_attributes_or_grants_less(self):
+        self.succeeds(KEYGEN)
+        rights = acl(user=6, group=0, mask=6, others=4)
+        for name in ("pk", "sk"):
+            self.set_attribute(name, "user.origin", b"factory")
+            self.set_attribute(name, ACL, rights)
+        self.assertEqual(self.run_cli(KEYGEN, "--force", umask=0o022).stderr, b"")
+        self.assertEqual(os.getxattr(self.folder / "pk", ACL), rights)
+        self.assertEqual(self.mode("sk"), 0o600)
+        for name in ("pk", "sk"):
+            self.assertEqual(os.getxattr(self.folder / name, "user.origin"), b"factory")
+        for fault in ("foreign-group", "attributes-fail"):
+            self.set_attribute("pk", ACL, rights)
+            result = self.run_cli(KEYGEN, "--force", env=with_faults(fault))
+            self.assertIn(b"pk: cannot keep its ACL", result.stderr)
+            self.assertEqual((result.returncode, self.mode("pk")), (0, 0o600))
+
+    def test_replacing_does_not_add_the_folders_default_acl(self):
+        self.write("pk", b"old")
+        (self.folder / "pk").chmod(0o640)
+        self.set_attribute(".", "system.posix_acl_default", acl(user=6, group=4, mask=6, others=0))
+        self.succeeds(KEYGEN, "--force")
+        self.assertEqual((ACL in os.listxattr(self.folder / "pk"), self.mode("pk")), (False, 0o640))
+
     def test_a_warning_where_the_mode_cannot_be_kept(self):
         self.assertEqual(self.run_cli(KEYGEN).stderr, b"")
         result = self.run_cli(KEYGEN, "--force", env=with_faults("no-modes"), umask=0o022)
@@ -192,6 +255,13 @@ class Arguments(OutputTest):
         }.items():
             self.assertNotIn(key[20:40], self.fails(USAGE, line, key, saying="looks like a secret key"))
         self.succeeds("pubkey --secret-key identity --public-key age-plugin-ctru-1st-recipient.txt")
+
+    def test_a_file_may_be_named_by_a_long_digest(self):
+        digest = hashlib.sha512(b"a device").hexdigest()
+        self.fails(USAGE, "keygen --public-key pk --secret-key", digest, saying="./")
+        self.succeeds(f"keygen --public-key {digest}.pub --secret-key ./{digest}")
+        for flag in (f"--secret-key {digest}", f"--secret-key={digest}"):
+            self.assertEqual(self.succeeds("pubkey --public-key -", flag), self.read(f"{digest}.pub"))
 
     def test_control_characters_in_a_name_are_shown_as_numbers(self):
         name = Path(os.fsdecode("\u00e9\x1b]0;\n\x9b\u202e".encode() + b"\x9b"))
@@ -233,9 +303,13 @@ class Failures(OutputTest):
                 self.succeeds(KEYGEN)
             for file_system, (fault, saying) in itertools.product(FILE_SYSTEMS, steps.items()):
                 with self.subTest(old_files=old_files, file_system=file_system, fault=fault):
-                    self.fails(
-                        INPUT_OUTPUT, KEYGEN, "--force", env=with_faults(file_system, fault), saying=saying
-                    )
+                    faults = with_faults(file_system, fault)
+                    if old_files and "no-hard-links" in file_system and fault == "folder-sync-fails":
+                        # No copy of the old secret key can be kept here, so the new pair stays.
+                        self.assertEqual(self.run_cli(KEYGEN, "--force", env=faults).returncode, INPUT_OUTPUT)
+                        self.require_a_pair_and_nothing_else()
+                    else:
+                        self.fails(INPUT_OUTPUT, KEYGEN, "--force", env=faults, saying=saying)
 
     def test_lesser_file_systems_and_short_writes_work(self):
         for file_system in FILE_SYSTEMS:

@@ -53,8 +53,8 @@ class Selection(CliTest):
                 self.converts(f"ct -o ct{i} --records {records} --format {'pem' if i == 0 else 'ctru'}")
             self.assertEqual(b"".join(self.secrets(f"sk{i}", f"ct{i}") for i in range(3)), self.read("sent"))
         for name, flags in (("sk", "--compact"), ("ct", "")):
-            self.converts(f"{name}0 {name}1 {name}2 -o joined {flags}")
-            self.assertTrue(self.read("joined") == self.read(name))
+            self.converts(f"{name}0 {name}1 {name}2 -o {name}-joined {flags}")
+            self.assertTrue(self.read(f"{name}-joined") == self.read(name))
         self.converts("sk -o other --records 2-257")
         self.fails(WRONG_KEY, "decaps --secret-key other --ciphertext ct0 --shared-secret s")
 

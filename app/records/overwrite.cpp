@@ -1,0 +1,103 @@
+#include "app/records/overwrite.hpp"
+
+#include <algorithm>
+
+#include "app/age/file.hpp"
+#include "app/age/protected.hpp"
+#include "app/records/record_file.hpp"
+#include "app/records/rewrite.hpp"
+#include "app/text/file_type.hpp"
+#include "app/text/lines.hpp"
+
+namespace ctrugpu::files {
+namespace {
+
+enum class Holds : u8 { kNoSecretKey, kSecretKey, kSomethingLocked };
+
+// Gives `otherwise` if the look finds bad input, which here only means that the file is something else.
+template <class Answer, class Look>
+Answer unless_malformed(Answer otherwise, const Look& look) {
+  try {
+    return look();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBadInput) throw;
+    return otherwise;
+  }
+}
+
+bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
+  if (scheme.secret_key_bytes == scheme.key_seed_bytes) return false;  // any bytes would pass
+  return unless_malformed(false, [&] {
+    Input input("", records);
+    Dispatcher dispatcher(scheme, "cpu", {.threads = 1});
+    summarise(*open_records(input, {.kind = Kind::kSecretKey, .scheme = &scheme, .format = format}),
+              dispatcher, [](u64 /*done*/, std::optional<u64> /*total*/) {});
+    return true;
+  });
+}
+
+// Hex and raw files do not say what they hold, but only a secret key opens a ciphertext made for its own
+// public half. Nothing tells a bare seed from a shared secret.
+bool starts_with_bare_secret_key(Input& input) {
+  const FileType type = recognise(input);
+  const Bytes start = input.peek(Input::kMostLookAhead);
+  if (type == FileType::kOtherBinary) {
+    return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
+      const size_t size = scheme.secret_key_bytes;
+      return start.size() >= size && input.size().value_or(0) % size == 0 &&
+             are_secret_keys(start.first(size), Format::kRaw, scheme);
+    });
+  }
+  if (type != FileType::kOtherText) return false;
+  Input text("", start);
+  LineReader lines(text);
+  std::optional<std::string_view> first = lines.next();
+  while (first && first->starts_with('#')) first = lines.next();
+  // The whole start is tried too, for a key that is wrapped over several lines.
+  return first && std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
+           return are_secret_keys(bytes_of(*first), Format::kHex, scheme) ||
+                  are_secret_keys(start, Format::kHex, scheme);
+         });
+}
+
+Holds look_at(Input& input) {
+  return unless_malformed(Holds::kNoSecretKey, [&] {
+    // Armour that cannot be read, as inside a letter, may be that of a protected key too.
+    if (age::kind_of(input) == age::Kind::kEncrypted &&
+        unless_malformed(true, [&] { return age::is_protected(input); }))
+      return Holds::kSomethingLocked;
+    return starts_with_bare_secret_key(input) || holds_secret_key(input) ? Holds::kSecretKey
+                                                                         : Holds::kNoSecretKey;
+  });
+}
+
+Holds look_inside(Input& input, Bytes passphrase) {
+  const Holds outside = look_at(input);
+  if (outside != Holds::kSomethingLocked || passphrase.empty()) return outside;
+  return unless_malformed(Holds::kSomethingLocked, [&] {
+    age::EncryptedFile file(input);
+    if (!file.unlock_with(passphrase)) return Holds::kSomethingLocked;
+    Input plaintext(file.plaintext());
+    plaintext.available();  // a damaged file stays locked
+    return look_at(plaintext);
+  });
+}
+
+}  // namespace
+
+Overwrite overwrite_if(bool force, const std::function<Bytes()>& new_passphrase) {
+  Overwrite overwrite(force);
+  overwrite.spare_secret_key = [new_passphrase](Input& old, Input* output) {
+    const Holds found = look_inside(old, new_passphrase());
+    if (found == Holds::kNoSecretKey) return;
+    if (output != nullptr && look_inside(*output, new_passphrase()) != Holds::kNoSecretKey) return;
+    throw Error(ErrorKind::kInputOutput,
+                old.name() + ": already exists and " +
+                    (found == Holds::kSecretKey ? "holds a secret key"
+                                                : "may hold a secret key under its passphrase") +
+                    ", which only another secret key may replace; if you mean to lose it, remove it first");
+  };
+  return overwrite;
+}
+
+}  // namespace ctrugpu::files
