@@ -34,7 +34,7 @@ WipedBytes read_passphrase(Input& input) {
 void Passphrase::read_file() {
   if (!file_ || !known_.empty()) return;
   Input input(*file_);
-  const std::string_view start = text_of(input.peek(Input::kMostLookAhead));
+  const std::string_view start = text_of(input.peek(Input::kMaxLookAhead));
   untrimmed_ = joined({bytes_of(start.substr(0, start.find('\n')))});
   known_ = read_passphrase(input);
   if (untrimmed_.size() == known_.size()) untrimmed_.clear();

@@ -28,7 +28,7 @@ class Contents final : public Source {
 bool is_protected(Input& input) {
   end_paste_after_encrypted_block(input);
   if (kind_of(input) != Kind::kEncrypted) return false;
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
+  Input start(input.name(), input.peek(Input::kMaxLookAhead));
   const std::unique_ptr<Source> armor = armor_of(start);
   const WipedBytes expected =
       joined({bytes_of(kVersionLine), bytes_of("\n-> "), bytes_of(kScryptLabel), bytes_of(" ")});

@@ -33,7 +33,7 @@ class IdentityWatcher final : public Sink {
 
   void write_parts(std::span<const Bytes> parts) override {
     if (!parts.empty() && !std::exchange(started_, true)) {
-      Input start("", parts.front().first(std::min(parts.front().size(), Input::kMostLookAhead)));
+      Input start("", parts.front().first(std::min(parts.front().size(), Input::kMaxLookAhead)));
       find_identities(start, [this](const IdentitySeed& /*seed*/) { saw_identity_ = true; });
     }
     next_.write_parts(parts);

@@ -10,9 +10,9 @@
 #include "app/age/key_file.hpp"
 #include "app/age/protected.hpp"
 #include "app/age/wrap.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/commands/stream_flags.hpp"
 #include "app/os/terminal.hpp"
-#include "app/records/overwrite.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/phrases.hpp"
 #include "engine/choice.hpp"
@@ -93,7 +93,7 @@ void generate_age_identities(const KemFlags& flags) {
   OutputSet outputs(
       {{*flags.job.outputs},
        {.path = flags.job.secrets, .secret = true, .contents = OutputRequest::Contents::kSecretKey}},
-      flags.with_passphrase_file({}), files::overwrite_if(flags.force));
+      flags.with_passphrase_file({}), overwrite_if(flags.force));
   age::Passphrase passphrase(flags.passphrase_file);
   const std::unique_ptr<Sink> layer =
       flags.has_passphrase() ? age::protect(outputs[1], passphrase, true) : nullptr;
@@ -116,7 +116,7 @@ void generate_age_identities(const KemFlags& flags) {
 void write_age_recipients(Input& identities, const std::vector<std::string>& paths_read,
                           const std::string& to, const FileFlags& flags) {
   refuse_given({{"--scheme", flags.scheme.has_value()}, {"--format", flags.format.has_value()}});
-  OutputSet outputs({{to}}, paths_read, files::overwrite_if(flags.force));
+  OutputSet outputs({{to}}, paths_read, overwrite_if(flags.force));
   const age::Compute compute = age_compute(flags.engine);
   bool found = false;
   const std::vector<std::string> plugins = age::read_identities(

@@ -10,10 +10,10 @@
 #include "app/bench/results/session.hpp"
 #include "app/commands/commands.hpp"
 #include "app/commands/engine_flags.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/commands/progress.hpp"
 #include "app/os/interruption.hpp"
 #include "app/os/output.hpp"
-#include "app/records/overwrite.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/phrases.hpp"
 
@@ -90,7 +90,7 @@ void run_bench(const bench::Suite& suite, const BenchOptions& options) {
   if (options.csv) requests.push_back({*options.csv});
   if (options.html) requests.push_back({*options.html});
   OutputSet outputs(requests, preset.built_in ? std::vector<std::string>{} : std::vector{options.preset},
-                    files::overwrite_if(options.force));
+                    overwrite_if(options.force));
 
   if (options.lists.backends.empty()) warn_of_unused_card(devices);
   const Interruption interruption;

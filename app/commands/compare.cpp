@@ -7,8 +7,8 @@
 #include "app/bench/report/page.hpp"
 #include "app/bench/report/ranking.hpp"
 #include "app/commands/commands.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/os/output.hpp"
-#include "app/records/overwrite.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/phrases.hpp"
 
@@ -58,7 +58,7 @@ void run_compare(const CompareOptions& options) {
   } else if (options.html != "-" && options.svg != "-" && options.csv != "-") {
     add("-", bench::comparison_text(runs, options.brief));
   }
-  OutputSet outputs(requests, options.paths, files::overwrite_if(options.force));
+  OutputSet outputs(requests, options.paths, overwrite_if(options.force));
   for (size_t i = 0; i < texts.size(); i++) outputs[i].write(bytes_of(texts[i]));
   outputs.commit();
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/commands/stream_flags.hpp"
-#include "app/records/overwrite.hpp"
 
 namespace ctrugpu::app {
 namespace {
@@ -43,7 +43,7 @@ void decrypt_many(const DecryptOptions& options) {
   age::Passphrase passphrase(options.opening.passphrase_file);
   age::Unlocker unlocker(options.identity_files, passphrase, options.compute());
   job.unlocker = &unlocker;
-  job.overwrite = files::overwrite_if(options.writing.force);
+  job.overwrite = overwrite_if(options.writing.force);
   age::convert_files(job);
 }
 
@@ -65,7 +65,7 @@ void with_only_input(const StreamFlags& options,
 void decrypt_one(const DecryptOptions& options) {
   OutputSet outputs = options.only_output(
       {.path = options.output_path(), .secret = true, .contents = OutputRequest::Contents::kUnknown},
-      files::overwrite_if(options.writing.force));
+      overwrite_if(options.writing.force));
   with_only_input(options, [&](age::EncryptedFile& file, const Input& input) {
     if (!outputs[0].is_terminal()) return file.decrypt(outputs[0], follow("decrypt", input));
     TextOnly terminal(outputs[0]);

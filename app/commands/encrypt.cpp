@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "app/commands/commands.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/commands/stream_flags.hpp"
-#include "app/records/overwrite.hpp"
 
 namespace ctrugpu::app {
 namespace {
@@ -11,7 +11,7 @@ void encrypt_many(const StreamFlags& options) {
   age::ManyFiles job = options.many_files(age::ManyFiles::Task::kEncrypt, "encrypt");
   const age::Audience audience = options.audience();
   job.audience = &audience;
-  job.overwrite = files::overwrite_if(options.writing.force, [&] { return audience.passphrase(); });
+  job.overwrite = overwrite_if(options.writing.force, [&] { return audience.passphrase(); });
   age::convert_files(job);
 }
 
@@ -32,8 +32,7 @@ void encrypt_one(const StreamFlags& options) {
       {.path = options.output_path(),
        .instead_of_terminal = options.armor ? "" : "name a file with -o, or use -a",
        .contents = options.writing.has_passphrase() ? Contents::kUnknown : Contents::kNoSecretKey},
-      files::overwrite_if(options.writing.force,
-                          [&] { return audience ? audience->passphrase() : Bytes(); }));
+      overwrite_if(options.writing.force, [&] { return audience ? audience->passphrase() : Bytes(); }));
   const std::string path = options.only_input();
   Input input(path);
   // The command that feeds a pipe may be asking at the same terminal, so wait for its first bytes.

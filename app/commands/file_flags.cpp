@@ -4,9 +4,9 @@
 
 #include "app/age/protected.hpp"
 #include "app/commands/age_keys.hpp"
+#include "app/commands/overwrite.hpp"
 #include "app/commands/progress.hpp"
 #include "app/os/terminal.hpp"
-#include "app/records/overwrite.hpp"
 #include "app/records/rewrite.hpp"
 #include "app/text/phrases.hpp"
 #include "base/names.hpp"
@@ -126,7 +126,7 @@ void KemFlags::run(Operation operation) const {
   whole.input_format = expected().format;
   whole.format = output_format();
   whole.compact = compact;
-  whole.force = force;
+  whole.overwrite = overwrite_if(force);
   whole.protect = has_passphrase();
   whole.passphrase_file = passphrase_file;
   whole.backend = engine.backend;
@@ -172,8 +172,7 @@ void rewrite_files(std::string_view command, const std::vector<std::string>& fro
   files::Selection records(read(std::move(first)), from, std::move(ranges),
                            [&](const std::string& path) { return read(open_input(path)); });
   const files::Kind written = kind.value_or(records.description().kind);
-  OutputSet outputs({files::request_output(to, format, written)}, paths_read,
-                    files::overwrite_if(flags.force));
+  OutputSet outputs({files::request_output(to, format, written)}, paths_read, overwrite_if(flags.force));
   files::Selection::Naming names = {files::KeyNaming::kEachRecord};
   if (!is_key(written) && is_container(format)) names = records.survey_naming();
   const SchemeEntry& scheme = *records.description().scheme;

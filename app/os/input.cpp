@@ -21,7 +21,7 @@ constexpr int kPasteGapMilliseconds = 100;
 }  // namespace
 
 Input::Input(const std::string& path)
-    : name_(path == kStandardStream ? "standard input" : path), buffer_(kMostLookAhead) {
+    : name_(path == kStandardStream ? "standard input" : path), buffer_(kMaxLookAhead) {
   const std::optional<int> inherited = descriptor_named(path, STDIN_FILENO);
   descriptor_ = inherited ? Descriptor::copy_of(*inherited)
                           : Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
@@ -29,13 +29,13 @@ Input::Input(const std::string& path)
 }
 
 Input::Input(std::string name, Descriptor file)
-    : name_(std::move(name)), descriptor_(std::move(file)), buffer_(kMostLookAhead) {
+    : name_(std::move(name)), descriptor_(std::move(file)), buffer_(kMaxLookAhead) {
   if (descriptor_.is_open()) lseek(descriptor_.get(), 0, SEEK_SET);
   examine_file();
 }
 
 Input::Input(std::unique_ptr<Source> layer)
-    : name_(layer->name()), layer_(std::move(layer)), buffer_(kMostLookAhead) {}
+    : name_(layer->name()), layer_(std::move(layer)), buffer_(kMaxLookAhead) {}
 
 Input::Input(std::string name, Bytes contents)
     : name_(std::move(name)), unread_(contents), ended_(true), size_(contents.size()) {}
@@ -101,7 +101,7 @@ Bytes Input::available(size_t least) {
   if (unread_.size() >= least || ended_) return unread_;
   if (!unread_.empty()) std::memmove(buffer_.data(), unread_.data(), unread_.size());
   unread_ = buffer_.bytes().first(unread_.size());
-  while (unread_.size() < std::min(least, kMostLookAhead) && !ended_) {
+  while (unread_.size() < std::min(least, kMaxLookAhead) && !ended_) {
     unread_ = buffer_.bytes().first(unread_.size() + receive(buffer_.bytes().subspan(unread_.size())));
   }
   return unread_;
@@ -142,7 +142,7 @@ size_t Input::read(MutableBytes out) {
   size_t filled = 0;
   while (filled < out.size() && !(ended_ && unread_.empty())) {
     const MutableBytes rest = out.subspan(filled);
-    if (unread_.empty() && rest.size() >= kMostLookAhead / 2) {  // large reads bypass the buffer
+    if (unread_.empty() && rest.size() >= kMaxLookAhead / 2) {  // large reads bypass the buffer
       const size_t received = receive(rest);
       filled += received;
       position_ += received;

@@ -12,7 +12,7 @@ namespace ctrugpu {
 
 class Input final : public Source {
  public:
-  static constexpr size_t kMostLookAhead = size_t{64} << 10;
+  static constexpr size_t kMaxLookAhead = size_t{64} << 10;
 
   // "-" is standard input.
   explicit Input(const std::string& path);
@@ -27,7 +27,7 @@ class Input final : public Source {
   [[nodiscard]] const std::string& name() const override { return name_; }
 
   // Gives the next `size` bytes, or fewer if the input ends first, and leaves them unread. `size` is at most
-  // kMostLookAhead. The view is valid until the next call other than skip().
+  // kMaxLookAhead. The view is valid until the next call other than skip().
   Bytes peek(size_t size);
   // As peek(), but gives all that has arrived, which is `least` bytes or more unless the input ends first.
   Bytes available(size_t least = 1);

@@ -29,7 +29,7 @@ struct OutputRequest {
   std::optional<FileStatus> original = std::nullopt;
 };
 
-// Which existing files a command may replace. Commands get it from files::overwrite_if().
+// Which existing files a command may replace. Commands get it from overwrite_if().
 struct Overwrite {
   explicit Overwrite(bool with_force = false) : force(with_force) {}
 

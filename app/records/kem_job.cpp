@@ -6,7 +6,6 @@
 
 #include "app/age/protected.hpp"
 #include "app/records/keys.hpp"
-#include "app/records/overwrite.hpp"
 #include "app/records/pairing.hpp"
 #include "app/records/selection.hpp"
 #include "base/names.hpp"
@@ -97,7 +96,7 @@ class KemRun {
       if (path) input_paths.push_back(*path);
     }
     refuse_two_standard_inputs(input_paths);
-    return {requests, input_paths, overwrite_if(job_.force)};
+    return {requests, input_paths, job_.overwrite};
   }
 
   void open_keys() {

@@ -1,6 +1,7 @@
 // Key generation, encapsulation and decapsulation from files to files, in bounded memory.
 #pragma once
 
+#include "app/os/output.hpp"
 #include "app/os/pipeline.hpp"
 #include "app/records/records.hpp"
 #include "engine/engine.hpp"
@@ -17,11 +18,10 @@ struct KemJob {
 
   const SchemeEntry* scheme = nullptr;  // may be null if the inputs describe themselves
   std::optional<u64> count;
-  std::optional<Format>
-      input_format;  // of the seeds for keygen, the keys for encaps, the ciphertexts for decaps
+  std::optional<Format> input_format;  // of keygen's seeds, encaps's keys or decaps's ciphertexts
   Format format = Format::kCtru;
   bool compact = false;  // of the secret keys that are written, and of bare ones that are read
-  bool force = false;
+  Overwrite overwrite;
   bool protect = false;  // the secret keys that are written, under a passphrase
   std::optional<std::string> passphrase_file;
   std::string backend = "auto";  // as for a Dispatcher

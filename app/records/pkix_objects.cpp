@@ -10,7 +10,7 @@ namespace ctrugpu::files {
 namespace {
 
 // Room for a certificate with the longest standard signature, SLH-DSA's 49,856 bytes.
-constexpr size_t kMaxDerBytes = Input::kMostLookAhead;
+constexpr size_t kMaxDerBytes = Input::kMaxLookAhead;
 constexpr size_t kMaxUnmatched = 1000;
 // The iterations allowed for all the encrypted keys of a file together. They take a few seconds.
 constexpr double kMaxWork = 20e6;

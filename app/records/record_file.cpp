@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "app/age/kind.hpp"
-#include "app/records/asn1.hpp"
 #include "app/records/formats.hpp"
 #include "app/text/file_type.hpp"
 
@@ -61,35 +60,6 @@ std::unique_ptr<RecordReader> open_reader(Input& input, const Expected& expected
   }
 }
 
-bool holds_private_der(Source& source) {
-  const Buffer buffer(Input::kMostLookAhead);
-  Bytes rest = buffer.bytes().first(source.read(buffer.bytes()));
-  while (const std::optional<size_t> size = sequence_size(rest)) {
-    const std::optional<PkixObject> object = parse_der(rest.first(*size));
-    if (object &&
-        (object->type == PkixObject::Type::kPrivateKey || object->type == PkixObject::Type::kEncryptedKey))
-      return true;
-    rest = rest.subspan(*size);
-  }
-  return false;
-}
-
-bool holds_secret_line(Input& input) {
-  constexpr size_t kMinIdentityLength = 40;
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
-  LineReader lines(start);
-  while (const std::optional<std::string_view> line = lines.next()) {
-    const FileType type = recognise_line(*line);
-    // A sentence may begin with the plugin's name, but an identity is one long word.
-    if (type == FileType::kAgeIdentities && line->substr(0, line->find(' ')).size() >= kMinIdentityLength)
-      return true;
-    if (type != FileType::kPem) continue;
-    if (line->find("PRIVATE KEY") != std::string_view::npos || line->ends_with("SECRET KEY-----"))
-      return true;
-  }
-  return false;
-}
-
 Format format_of(Kind kind, Format asked) {
   return kind == Kind::kSharedSecret && asked != Format::kHex ? Format::kRaw : asked;
 }
@@ -133,18 +103,6 @@ std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expecte
         fmt::format("expected the scheme {}, found {}", expected.scheme->name, found.scheme->name));
   }
   return reader;
-}
-
-bool holds_secret_key(Input& input) try {
-  const FileType type = recognise(input);
-  if (type == FileType::kContainer) return read_container(input)->description().kind == Kind::kSecretKey;
-  if (type == FileType::kDer) return holds_private_der(input);
-  if (type != FileType::kBase64) return is_text(input) && holds_secret_line(input);
-  PemReader base64(input, /*has_boundaries=*/false);
-  return holds_private_der(base64);
-} catch (const Error& error) {
-  if (error.kind() != ErrorKind::kBadInput) throw;
-  return false;
 }
 
 Description describe_output(Format format, Kind kind, const SchemeEntry& scheme, KeyNaming naming,

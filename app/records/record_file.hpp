@@ -68,10 +68,6 @@ struct Expected {
 // The input must outlive the reader.
 std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expected);
 
-// Whether the file says that it holds a secret key, of any algorithm, or an age identity. Hex, raw and
-// encrypted age files do not say what they hold. Reads from the input.
-bool holds_secret_key(Input& input);
-
 // How records of that kind are written under --format and --compact. Throws a usage Error if they cannot be.
 Description describe_output(Format format, Kind kind, const SchemeEntry& scheme, KeyNaming naming,
                             bool compact = false);

@@ -67,7 +67,7 @@ FileType recognise_binary(Bytes start) {
 // Comments may be in any encoding, so this asks only for no control characters and for one run of ASCII, as
 // any key in text has. A run ignores zero bytes, which are half of UTF-16, and the bytes of a no-break space.
 bool is_text(Input& input) {
-  const Bytes start = input.peek(Input::kMostLookAhead);
+  const Bytes start = input.peek(Input::kMaxLookAhead);
   const auto min_run = static_cast<i32>(std::min<size_t>(start.size(), 32));
   u32 has_control = 0;
   u32 has_run = 0;
@@ -97,7 +97,7 @@ FileType recognise_line(std::string_view line) {
 }
 
 FileType recognise(Input& input) {
-  Input start(input.name(), input.peek(Input::kMostLookAhead));
+  Input start(input.name(), input.peek(Input::kMaxLookAhead));
   if (!is_text(start)) return recognise_binary(start.available());
   std::optional<FileType> first;
   LineReader lines(start);

@@ -10,7 +10,7 @@ namespace ctrugpu {
 // It branches only on whether a character is white space or beyond ASCII. No digit of a secret is either.
 class LineReader {
  public:
-  static constexpr size_t kMaxLineLength = Input::kMostLookAhead - 1;
+  static constexpr size_t kMaxLineLength = Input::kMaxLookAhead - 1;
 
   explicit LineReader(Input& input) : input_(input), text_(input) {}
 

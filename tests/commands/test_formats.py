@@ -8,7 +8,7 @@ import re
 
 import reference
 from reference import CIPHERTEXT, EACH_RECORD, FRAME_HEADER_BYTES, HEADER_BYTES, NO_KEY, ONE_KEY, split
-from support import BAD_INPUT, ROOT, USAGE, CliTest, main
+from support import BAD_INPUT, INPUT_OUTPUT, ROOT, USAGE, CliTest, main
 
 SAMPLES = ROOT / "tests/records/samples"
 SCHEME = "ctru-768"
@@ -263,6 +263,23 @@ class TextAsPeopleSaveIt(CliTest):
             with self.subTest(rows):
                 saying = [f"line {line}: ", "cut short"]
                 self.fails(BAD_INPUT, f"inspect - --scheme {SCHEME}", flags, input=data, saying=saying)
+
+
+class SecretKeysUnderForce(CliTest):
+    def test_a_secret_key_is_recognised_in_every_form_that_is_read(self):
+        line = "convert --force -o old"
+        for name in [
+            *(f"records/samples/{form}/compact-key" for form in ("ctru", "pem")),
+            *(f"records/samples/der/{form}" for form in ("expanded", "encrypted-scrypt")),
+            *(f"fuzz/corpus/{form}" for form in ("base64-seed", "der-key-and-chain", "pkix-chain-and-key")),
+            "age/corpus/keys/identity-utf16",
+        ]:
+            with self.subTest(name):
+                self.write("old", (ROOT / "tests" / name).read_bytes())
+                self.fails(INPUT_OUTPUT, line, SAMPLES / "ctru/public-key", saying="holds a secret key")
+        for name in ("ctru/ciphertext", "pem/ciphertext", "pkix/public", "der/public", "README.md"):
+            self.write("old", (SAMPLES / name).read_bytes())
+            self.succeeds(line, SAMPLES / "ctru/public-key")
 
 
 class StatedFormat(CliTest):

@@ -1,5 +1,4 @@
 ctrugpu_catch_executable(records SOURCES codes_test.cpp records_test.cpp LINK ctrugpu_records OpenSSL::Crypto)
-target_compile_definitions(records_test PRIVATE CTRUGPU_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 ctrugpu_test(records COMMAND records_test)
 
 find_program(CTRUGPU_VALGRIND valgrind)

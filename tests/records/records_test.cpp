@@ -83,27 +83,6 @@ TEST_CASE("short random seeds are not taken for text, even after a byte-order ma
   }
 }
 
-TEST_CASE("a file that says it holds a secret key is recognised") {
-  const auto holds = [](const std::string& sample) {
-    Input input(CTRUGPU_SAMPLES "/" + sample);
-    return holds_secret_key(input);
-  };
-  for (const char* sample :
-       {"ctru/secret-key", "ctru/compact-key", "pem/secret-key", "pem/compact-key", "pkix/seed",
-        "der/expanded", "der/encrypted-scrypt", "../../age/samples/ctru-768.identity",
-        "../../age/corpus/keys/identity-utf16", "../../fuzz/corpus/base64-seed",
-        "../../fuzz/corpus/der-key-and-chain", "../../fuzz/corpus/pkix-chain-and-key"}) {
-    CAPTURE(sample);
-    CHECK(holds(sample));
-  }
-  for (const char* sample :
-       {"ctru/public-key", "ctru/ciphertext", "pem/ciphertext", "pkix/public", "der/public", "hex/secret-key",
-        "raw/secret-key", "age/secret-key", "README.md", "../../age/samples/ctru-768.recipient"}) {
-    CAPTURE(sample);
-    CHECK_FALSE(holds(sample));
-  }
-}
-
 TEST_CASE("a pipeline keeps its blocks in order, and runs its stages at once") {
   constexpr int kBlocks = 7;
   std::latch meeting(4);  // the test would hang if these four did not overlap

@@ -1,16 +1,21 @@
-#include "app/records/overwrite.hpp"
+#include "app/commands/overwrite.hpp"
 
 #include <algorithm>
 
 #include "app/age/file.hpp"
 #include "app/age/protected.hpp"
-#include "app/records/record_file.hpp"
+#include "app/records/asn1.hpp"
+#include "app/records/formats.hpp"
 #include "app/records/rewrite.hpp"
 #include "app/text/file_type.hpp"
 #include "app/text/lines.hpp"
 
-namespace ctrugpu::files {
+namespace ctrugpu::app {
 namespace {
+
+using files::Format;
+using files::Kind;
+using files::PkixObject;
 
 enum class Holds : u8 { kNoSecretKey, kSecretKey, kSomethingLocked };
 
@@ -30,7 +35,7 @@ bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
   return unless_malformed(false, [&] {
     Input input("", records);
     Dispatcher dispatcher(scheme, "cpu", {.threads = 1});
-    summarise(*open_records(input, {.kind = Kind::kSecretKey, .scheme = &scheme, .format = format}),
+    summarise(*files::open_records(input, {.kind = Kind::kSecretKey, .scheme = &scheme, .format = format}),
               dispatcher, [](u64 /*done*/, std::optional<u64> /*total*/) {});
     return true;
   });
@@ -40,7 +45,7 @@ bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
 // public half. Nothing tells a bare seed from a shared secret.
 bool starts_with_bare_secret_key(Input& input) {
   const FileType type = recognise(input);
-  const Bytes start = input.peek(Input::kMostLookAhead);
+  const Bytes start = input.peek(Input::kMaxLookAhead);
   if (type == FileType::kOtherBinary) {
     return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
       const size_t size = scheme.secret_key_bytes;
@@ -58,6 +63,46 @@ bool starts_with_bare_secret_key(Input& input) {
            return are_secret_keys(bytes_of(*first), Format::kHex, scheme) ||
                   are_secret_keys(start, Format::kHex, scheme);
          });
+}
+
+bool holds_private_der(Source& source) {
+  const Buffer buffer(Input::kMaxLookAhead);
+  Bytes rest = buffer.bytes().first(source.read(buffer.bytes()));
+  while (const std::optional<size_t> size = files::sequence_size(rest)) {
+    const std::optional<PkixObject> object = files::parse_der(rest.first(*size));
+    if (object &&
+        (object->type == PkixObject::Type::kPrivateKey || object->type == PkixObject::Type::kEncryptedKey))
+      return true;
+    rest = rest.subspan(*size);
+  }
+  return false;
+}
+
+bool holds_secret_line(Input& input) {
+  constexpr size_t kMinIdentityLength = 40;
+  Input start(input.name(), input.peek(Input::kMaxLookAhead));
+  LineReader lines(start);
+  while (const std::optional<std::string_view> line = lines.next()) {
+    const FileType type = recognise_line(*line);
+    // A sentence may begin with the plugin's name, but an identity is one long word.
+    if (type == FileType::kAgeIdentities && line->substr(0, line->find(' ')).size() >= kMinIdentityLength)
+      return true;
+    if (type != FileType::kPem) continue;
+    if (line->find("PRIVATE KEY") != std::string_view::npos || line->ends_with("SECRET KEY-----"))
+      return true;
+  }
+  return false;
+}
+
+// Whether the file says that it holds a secret key, of any algorithm, or an age identity.
+bool holds_secret_key(Input& input) {
+  const FileType type = recognise(input);
+  if (type == FileType::kContainer)
+    return files::read_container(input)->description().kind == Kind::kSecretKey;
+  if (type == FileType::kDer) return holds_private_der(input);
+  if (type != FileType::kBase64) return is_text(input) && holds_secret_line(input);
+  PemReader base64(input, /*has_boundaries=*/false);
+  return holds_private_der(base64);
 }
 
 Holds look_at(Input& input) {
@@ -100,4 +145,4 @@ Overwrite overwrite_if(bool force, const std::function<Bytes()>& new_passphrase)
   return overwrite;
 }
 
-}  // namespace ctrugpu::files
+}  // namespace ctrugpu::app
