@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "scheme/call.hpp"
+#include "scheme/key_table.hpp"
 
 namespace ctrugpu::kernels {
 
@@ -66,8 +66,9 @@ struct Program {
 struct KeyProgram {
   void (*fetch)(Launcher& launcher, const KeyMove& move, const KeyReport& report);
   void (*store)(Launcher& launcher, const KeyMove& move);
-  // After a call's other kernels: completes its statuses, and zeroes the outputs of bad records.
-  void (*settle)(Launcher& launcher, const Batch& batch, const KeyReport& report);
+  // Runs after a request's other kernels. It completes the statuses, and zeroes the outputs of bad records.
+  void (*settle)(Launcher& launcher, size_t count, const std::array<Column<u8>, 2>& outputs,
+                 const KeyReport& report);
   std::span<const Kernel* const> kernels;
 };
 extern const KeyProgram kKeyProgram;

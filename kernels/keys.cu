@@ -61,23 +61,23 @@ struct Store : RowKernel {
 struct Settle : RowKernel {
   static constexpr const char* kName = "settle";
   struct Argument {
-    Batch batch;
+    size_t count;
+    Column<u8> outputs[2];
     u8* statuses;
     const u8* of_shared_key;  // null if each record has its own key
   };
 
   static CTRUGPU_DEVICE void run(Shared& /*shared*/, const Argument& argument) {
-    const Batch& batch = argument.batch;
     const size_t first = warp() * kWarpSize;
     const size_t own = first + lane_id();
     const u8 shared = argument.of_shared_key != nullptr ? *argument.of_shared_key : 0;
-    if (shared != 0 && own < batch.count) argument.statuses[own] = shared;
-    const u8 status = own < batch.count ? argument.statuses[own] : 0;
+    if (shared != 0 && own < argument.count) argument.statuses[own] = shared;
+    const u8 status = own < argument.count ? argument.statuses[own] : 0;
     size_t record = first;
     for (u32 failed = vote(status != 0); failed != 0; failed >>= 1, record++) {
       if ((failed & 1) == 0) continue;
-      CopyRow{}(batch.outputs[record], nullptr, batch.outputs.size);
-      CopyRow{}(batch.secrets[record], nullptr, batch.secrets.size);
+      CTRUGPU_UNROLL
+      for (const Column<u8>& output : argument.outputs) CopyRow{}(output[record], nullptr, output.size);
     }
   }
 };
@@ -90,10 +90,13 @@ void enqueue_store(Launcher& launcher, const KeyMove& move) {
   launch<Store>(launcher, ceil_div(move.count, Store::kWarps), move);
 }
 
-void enqueue_settle(Launcher& launcher, const Batch& batch, const KeyReport& report) {
-  launch<Settle>(
-      launcher, ceil_div(batch.count, Settle::kWarps * kWarpSize),
-      {batch, report.statuses, report.key_statuses != report.statuses ? report.key_statuses : nullptr});
+void enqueue_settle(Launcher& launcher, size_t count, const std::array<Column<u8>, 2>& outputs,
+                    const KeyReport& report) {
+  launch<Settle>(launcher, ceil_div(count, Settle::kWarps * kWarpSize),
+                 {count,
+                  {outputs[0], outputs[1]},
+                  report.statuses,
+                  report.key_statuses != report.statuses ? report.key_statuses : nullptr});
 }
 
 }  // namespace

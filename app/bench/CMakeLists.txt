@@ -6,7 +6,7 @@ ctrugpu_library(measure
     machine/host.cpp machine/nvml.cpp
     measure/monitor.cpp measure/plan.cpp measure/point.cpp measure/sampler.cpp measure/statistics.cpp
     measure/sustain.cpp measure/workspace.cpp
-    workloads/kem_workload.cpp workloads/libcrypto.cpp workloads/primitive_workload.cpp
+    workloads/kem_workload.cpp workloads/libcrypto.cpp workloads/link_probe.cpp workloads/primitive_workload.cpp
   APART measure/ceilings.cpp
   LINK ctrugpu_text ctrugpu_api ctrugpu_primitives ctrugpu_ceiling_kernels OpenSSL::Crypto ${CMAKE_DL_LIBS})
 

@@ -18,8 +18,8 @@ void EngineFlags::declare(std::vector<Flag>& flags) {
 
 EngineSettings EngineFlags::settings() const {
   EngineSettings chosen;
-  if (threads) chosen.threads = static_cast<unsigned>(count_within("--threads", *threads, kMostThreads));
-  if (streams) chosen.streams = static_cast<unsigned>(count_within("--streams", *streams, kMostStreams));
+  if (threads) chosen.threads = static_cast<unsigned>(count_within("--threads", *threads, kMaxThreads));
+  if (streams) chosen.streams = static_cast<unsigned>(count_within("--streams", *streams, kMaxStreams));
   chosen.devices = parse_devices(devices);
   return chosen;
 }

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <future>
-
 #include "app/age/protected.hpp"
 #include "app/records/keys.hpp"
 #include "app/records/pairing.hpp"
 #include "app/records/selection.hpp"
-#include "base/names.hpp"
 #include "base/random.hpp"
 #include "base/thread_pool.hpp"
 
@@ -59,7 +56,8 @@ class KemRun {
   void run() {
     OutputSet files = open_outputs();  // first, so that a refusal consumes nothing of a pipe
     open_keys();
-    start_dispatcher();
+    // Starting CUDA takes a third of a second or more, so the reading goes on meanwhile.
+    dispatcher_.emplace(*scheme_, job_.backend, job_.settings, Dispatcher::GpuStart::kInBackground);
     open_inputs();
     Pairing pairing(keys_.reader.get(), inputs_.reader.get(), job_.count);
     const KeyNaming naming = pairing.has_one_key() ? KeyNaming::kOneKey : KeyNaming::kEachRecord;
@@ -113,25 +111,6 @@ class KemRun {
     scheme_ = keys_.reader->description().scheme;
   }
 
-  // Starting CUDA takes a third of a second or more, so the reading goes on meanwhile. A GPU that was asked
-  // for starts now, and "auto" starts one when the job has proved large.
-  void start_dispatcher() {
-    const auto start = [this] {
-      auto made = std::make_unique<Dispatcher>(*scheme_, job_.backend, job_.settings);
-      made->start_gpu_in_background();
-      return made;
-    };
-    const bool automatic = lower_case(job_.backend) == "auto";
-    dispatcher_ = std::async(automatic ? std::launch::deferred : std::launch::async, start).share();
-    if (automatic) dispatcher_.get();
-  }
-
-  // Null until a GPU has started.
-  [[nodiscard]] const Dispatcher* dispatcher_with_gpu() const {
-    if (dispatcher_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return nullptr;
-    return dispatcher_.get()->gpu() != nullptr ? dispatcher_.get().get() : nullptr;
-  }
-
   void open_inputs() {
     if (!job_.inputs) return;
     inputs_.input = std::make_unique<Input>(*job_.inputs);
@@ -172,7 +151,7 @@ class KemRun {
   }
 
   // Gives the slot's capacity. Records are read straight into the memory that a GPU copies from.
-  size_t make_room(const Pairing& pairing, Slot& slot) const {
+  size_t make_room(const Pairing& pairing, Slot& slot) {
     const size_t key_bytes =
         keys_.reader && !pairing.has_one_key() ? keys_.reader->description().record_bytes() : 0;
     const std::array<std::pair<Block*, size_t>, 4> columns = {
@@ -184,30 +163,24 @@ class KemRun {
     for (const auto& [block, bytes] : columns) bytes_each += bytes;
     const size_t capacity = kMaxBlockBytes / bytes_each / kFrameRecords * kFrameRecords;
 
-    const Dispatcher* with_gpu = dispatcher_with_gpu();
-    if (with_gpu == nullptr) {
-      const unsigned threads = job_.settings.threads != 0 ? job_.settings.threads : usable_cores();
-      return std::min(capacity, kRecordsPerCpuThread * threads);
-    }
+    if (dispatcher_->gpu() == nullptr)
+      return std::min(capacity, kRecordsPerCpuThread * dispatcher_->cpu_threads());
     if (std::exchange(slot.pinned, true)) return capacity;
     for (const auto& [block, bytes] : columns) {
       block->storage = {};
-      if (bytes != 0) block->storage = with_gpu->allocate(capacity * bytes);
+      if (bytes != 0) block->storage = dispatcher_->allocate(capacity * bytes);
     }
     return capacity;
   }
 
-  void compute(Pairing& pairing, Slot& slot) const {
-    Dispatcher& dispatcher = *dispatcher_.get();
+  void compute(Pairing& pairing, Slot& slot) {
+    Dispatcher& dispatcher = *dispatcher_;
     // A pipe is expected to bring as much again.
     dispatcher.expect(pairing.has_compact_keys() ? Operation::kKeygen : job_.operation,
                       slot.total ? *slot.total - slot.first : slot.first);
     pairing.check(slot, dispatcher);
-    const MasterSeed master;
-    const Seeds seeds =
-        inputs_.reader || writes_seeds() ? Seeds::given(slot.inputs.records()) : Seeds(master);
     try {
-      dispatcher.run(call_of(pairing, slot, seeds));
+      dispatcher.run({slot.count, kind_of(pairing, slot)});
     } catch (const InvalidKey& error) {
       throw invalid_key(slot.first + error.index(), keys_.reader->description(), *keys_.input);
     }
@@ -220,17 +193,16 @@ class KemRun {
     progress_(slot.first + slot.count, slot.total);
   }
 
-  [[nodiscard]] Call call_of(const Pairing& pairing, const Slot& slot, Seeds seeds) const {
-    const Bytes keys = pairing.keys_of(slot).records();
-    const MutableBytes outputs = slot.outputs.records();
-    const MutableBytes secrets = slot.secrets.records();
-    if (job_.operation == Operation::kKeygen) return keygen_batch(*scheme_, seeds, outputs, secrets);
-    if (job_.operation == Operation::kEncaps) return encaps_batch(*scheme_, keys, seeds, outputs, secrets);
-    Scheme sizes = *scheme_;
-    sizes.secret_key_bytes = pairing.keys_of(slot).record_bytes;
-    Call decaps = decaps_batch(sizes, keys, slot.inputs.records(), secrets);
-    if (pairing.has_compact_keys()) decaps.work = Call::Work::kFromSeeds;
-    return decaps;
+  [[nodiscard]] Request::Kind kind_of(const Pairing& pairing, const Slot& slot) const {
+    const InputColumn inputs = inputs_.reader || writes_seeds() ? slot.inputs.column() : OutputColumn();
+    if (job_.operation == Operation::kKeygen)
+      return Keygen{inputs, slot.outputs.column(), slot.secrets.column()};
+    InputColumn keys = pairing.keys_of(slot).column();
+    if (pairing.has_one_key()) keys.stride = 0;
+    if (job_.operation == Operation::kEncaps)
+      return Encaps{keys, inputs, slot.outputs.column(), slot.secrets.column()};
+    if (pairing.has_compact_keys()) return DecapsFromSeeds{keys, inputs, slot.secrets.column()};
+    return Decaps{keys, inputs, slot.secrets.column()};
   }
 
   void name_keys(Pairing& pairing, Slot& slot, Dispatcher& dispatcher) const {
@@ -251,7 +223,7 @@ class KemRun {
   RecordFile inputs_;
   OutputFile outputs_;
   OutputFile secrets_;
-  std::shared_future<std::unique_ptr<Dispatcher>> dispatcher_;
+  std::optional<Dispatcher> dispatcher_;
   bool has_read_ = false;
   std::array<Slot, kPipelineSlots> slots_;
 };

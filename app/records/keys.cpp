@@ -20,10 +20,6 @@ std::vector<Fingerprint> fingerprints_of(const Block& public_keys) {
   return fingerprints;
 }
 
-Column<u8> column_of(const Block& block) {
-  return {block.storage.data(), block.record_bytes, block.record_bytes};
-}
-
 struct KeyPairs {
   Block public_keys;
   Block secret_keys;
@@ -32,8 +28,8 @@ struct KeyPairs {
 KeyPairs key_pairs_of(const Block& seeds, Dispatcher& dispatcher) {
   const SchemeEntry& scheme = dispatcher.scheme();
   KeyPairs pairs = {seeds.alike(scheme.public_key_bytes), seeds.alike(scheme.secret_key_bytes)};
-  dispatcher.run(keygen_batch(scheme, Seeds::given(seeds.records()), pairs.public_keys.records(),
-                              pairs.secret_keys.records()));
+  dispatcher.run(
+      {seeds.count, Keygen{seeds.column(), pairs.public_keys.column(), pairs.secret_keys.column()}});
   return pairs;
 }
 
@@ -45,8 +41,7 @@ void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& di
   wipe_stack();
   u8 status = 0;
   const Column<u8> key = {seeds.storage.data(), scheme.secret_key_bytes, scheme.secret_key_bytes};
-  if (!valid || check_key_pairs(dispatcher, {.count = 1, .secret_keys = key, .statuses = {&status, 1, 1}}))
-    return;
+  if (!valid || run(dispatcher, CheckKeys{1, {}, key, rows_in(&status, 1)})) return;
   throw file.bad_input(
       "expected seeds, as --compact or --input-format says, found an expanded key, from which no seed can be "
       "recovered");
@@ -55,11 +50,6 @@ void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& di
 // So many seeds can be as long as a whole number of keys.
 std::string_view advice_if_seeds(const Description& description) {
   return may_hide_damage(description) && !is_pkix(description.format) ? kSeedAdvice : "";
-}
-
-// For work that stays on the CPU with any back end. With a GPU, --threads counts the threads that feed it.
-size_t cpu_threads(Dispatcher& dispatcher) {
-  return dispatcher.gpu() != nullptr ? usable_cores() : dispatcher.first().settings().threads;
 }
 
 void check_validity(const Block& keys, const Description& description, const Source& file, size_t threads) {
@@ -111,12 +101,12 @@ std::optional<Block> check_keys(Block& keys, const Description& description, con
   const bool seeded =
       !keys.seeds.empty() && std::ranges::all_of(keys.seeds, &std::optional<KeygenSeed>::has_value);
   if (!may_hide_damage(description) || seeded || keys.count == 0) {
-    check_validity(keys, description, file, cpu_threads(dispatcher));
+    check_validity(keys, description, file, dispatcher.cpu_threads());
     return std::nullopt;
   }
   Block public_keys = keys.alike(description.scheme->public_key_bytes);
   try {
-    derive_public_keys(dispatcher, {keys.count, column_of(public_keys), column_of(keys)});
+    run(dispatcher, DerivePublicKeys{keys.count, keys.column(), public_keys.column()});
   } catch (const InvalidKey& error) {
     const bool valid = description.scheme->key_tools->secret_key_is_valid(keys.record(error.index()).data());
     wipe_stack();
@@ -147,7 +137,7 @@ Block public_keys_of(const Block& valid_secret_keys, const Description& descript
                                                        public_keys.record(i).data());
         wipe_stack();
       },
-      cpu_threads(dispatcher));
+      dispatcher.cpu_threads());
   return public_keys;
 }
 

@@ -8,6 +8,7 @@
 
 #include "engine/schemes.hpp"
 #include "scheme/ml_kem.hpp"
+#include "scheme/request.hpp"
 
 namespace ctrugpu::files {
 
@@ -86,6 +87,7 @@ struct Block {
   std::vector<u32> checksums;                     // one a frame, from RecordWriter::prepare(), or none
   std::function<void(const Block&)> checks_left;  // from RecordReader::read_for_later_check()
 
+  [[nodiscard]] OutputColumn column() const { return rows_in(storage.data(), record_bytes); }
   [[nodiscard]] MutableBytes records() const { return storage.bytes().first(count * record_bytes); }
   [[nodiscard]] MutableBytes record(size_t index) const {
     return storage.bytes().subspan(index * record_bytes, record_bytes);

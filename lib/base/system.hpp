@@ -14,6 +14,9 @@ std::string system_field(const std::string& path, std::string_view key = "");
 
 size_t physical_bytes();
 
+// Whether the CPU can read this address without a fault.
+bool is_readable(const void* address);
+
 // What could be allocated now without swapping or passing a limit. Caches that the system would drop count.
 size_t available_host_bytes(const std::string& root = "");
 

@@ -1,4 +1,4 @@
-add_library(ctrugpu_api OBJECT ctrugpu.cpp general_call.cpp roomy_stack.cpp)
+add_library(ctrugpu_api OBJECT check.cpp ctrugpu.cpp)
 target_compile_definitions(ctrugpu_api PRIVATE CTRUGPU_VERSION="${PROJECT_VERSION}")
 target_include_directories(ctrugpu_api PUBLIC ${PROJECT_SOURCE_DIR}/lib/include)
 target_link_libraries(ctrugpu_api PUBLIC ctrugpu_engine)

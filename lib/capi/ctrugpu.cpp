@@ -8,8 +8,7 @@
 #include <new>
 
 #include "base/error.hpp"
-#include "capi/general_call.hpp"
-#include "capi/roomy_stack.hpp"
+#include "capi/check.hpp"
 #include "engine/choice.hpp"
 
 namespace ctrugpu {
@@ -21,9 +20,9 @@ static_assert(CTRUGPU_INTERNAL == static_cast<int>(ErrorKind::kInternal) &&
               CTRUGPU_BAD_INPUT == static_cast<int>(ErrorKind::kBadInput) &&
               CTRUGPU_UNAVAILABLE == static_cast<int>(ErrorKind::kUnavailable));
 
-// Of fixed size, so that reporting a failure cannot fail.
-constexpr size_t kLongestMessage = 512;
-thread_local char last_error[kLongestMessage];
+// It has a fixed size, so that reporting a failure cannot fail.
+constexpr size_t kMaxMessageBytes = 512;
+thread_local char last_error[kMaxMessageBytes];
 
 ctrugpu_status fail(ErrorKind kind, const char* message) noexcept {
   std::snprintf(last_error, sizeof last_error, "%s", message);
@@ -33,7 +32,7 @@ ctrugpu_status fail(ErrorKind kind, const char* message) noexcept {
 template <class Action>
 ctrugpu_status guarded(Action action) noexcept {
   try {
-    on_roomy_stack(action);
+    action();
     return CTRUGPU_OK;
   } catch (const Error& error) {
     return fail(error.kind(), error.what());
@@ -52,11 +51,11 @@ T* required(T* pointer, std::string_view name) {
   return pointer;
 }
 
-// A caller's structure as this release knows it. Today's is the first form of each.
+// A caller's structure, which may come from a later release's header if its further fields are zero.
 template <class Structure>
 Structure read_sized(const Structure& given, std::string_view name) {
-  constexpr size_t kMostSize = 4096;
-  if (given.size < sizeof given || given.size > kMostSize) {
+  constexpr size_t kMaxSize = 4096;
+  if (given.size < sizeof given || given.size > kMaxSize) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("{}.size: expected the structure's sizeof, found {}", name, given.size));
   }
@@ -82,13 +81,38 @@ EngineSettings settings_of(const ctrugpu_options& options) {
   return settings;
 }
 
-template <class Settings>
-ctrugpu_status open_handle(const char* scheme, const char* backend, ctrugpu_kem** kem, Settings settings) {
-  return guarded([&] {
-    *required(kem, "kem") = nullptr;
-    *kem = new ctrugpu_kem{std::make_shared<Dispatcher>(find_scheme(required(scheme, "scheme")),
-                                                        backend == nullptr ? "auto" : backend, settings())};
-  });
+// Does what was checked. Only the caller's own stream is waited for here; the dispatcher waits for the rest.
+Failure run_call(Dispatcher& dispatcher, const ctrugpu_call& call) {
+  const CheckedCall checked = check_call(dispatcher, call);
+  if ((call.flags & CTRUGPU_AFTER_STREAM) != 0) {
+    dispatcher.place(Dispatcher::Need::kGpu, [&](Engine& engine) {
+      const auto stream = engine.device()->borrow_stream(call.stream);
+      if (!stream->is_idle()) stream->sleep();
+    });
+  }
+  if (call.count == 0) return kNoFailure;
+  const auto run_checked = [&]<class Work>(const Work& work) {
+    if constexpr (std::is_same_v<Work, Request>) {
+      return dispatcher.run(work);
+    } else if constexpr (std::is_same_v<Work, OnStream>) {
+      dispatcher.queue(work.request, work.stream);
+      return kNoFailure;
+    } else {
+      return run(dispatcher, work);
+    }
+  };
+  return std::visit(run_checked, checked);
+}
+
+// Deletes a handle or a key set once no queued call can use it. A GPU with a fault runs nothing more.
+template <class Handle>
+void destroy(Handle* handle) noexcept {
+  if (handle == nullptr) return;
+  try {
+    handle->dispatcher->wait_for_queue();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+  delete handle;
 }
 
 // What ctrugpu_alloc() has given out. Never destroyed, since blocks may outlive static objects.
@@ -134,21 +158,22 @@ const char* ctrugpu_backend_name(size_t index) {
 }
 
 ctrugpu_status ctrugpu_open(const char* scheme, const char* backend, ctrugpu_kem** kem) {
-  return open_handle(scheme, backend, kem, [] { return EngineSettings{.tiles_unasked = false}; });
+  return ctrugpu_open_with(scheme, backend, nullptr, kem);
 }
 
 ctrugpu_status ctrugpu_open_with(const char* scheme, const char* backend, const ctrugpu_options* options,
                                  ctrugpu_kem** kem) {
-  return open_handle(scheme, backend, kem, [&] {
-    return options != nullptr ? settings_of(read_sized(*options, "options")) : EngineSettings();
+  return guarded([&] {
+    *required(kem, "kem") = nullptr;
+    const EngineSettings settings =
+        options != nullptr ? settings_of(read_sized(*options, "options")) : EngineSettings();
+    *kem = new ctrugpu_kem{std::make_shared<Dispatcher>(find_scheme(required(scheme, "scheme")),
+                                                        backend == nullptr ? "auto" : backend, settings)};
   });
 }
 
 void ctrugpu_close(ctrugpu_kem* kem) {
-  guarded([&] {
-    if (kem != nullptr) kem->dispatcher->drain();
-    delete kem;
-  });
+  destroy(kem);
 }
 
 size_t ctrugpu_public_key_size(const ctrugpu_kem* kem) {
@@ -204,14 +229,12 @@ ctrugpu_status ctrugpu_decaps(ctrugpu_kem* kem, const uint8_t* secret_keys, size
 }
 
 ctrugpu_status ctrugpu_run(ctrugpu_kem* kem, const ctrugpu_call* call) {
-  bool partial = false;
+  Failure failure = kNoFailure;
   const ctrugpu_status status = guarded([&] {
-    const auto failure =
-        run_general_call(*required(kem, "kem")->dispatcher, read_sized(*required(call, "call"), "call"));
-    partial = failure.has_value();
-    if (failure) throw_failure(*failure);  // for its message
+    failure = run_call(*required(kem, "kem")->dispatcher, read_sized(*required(call, "call"), "call"));
+    if (failure) throw_failure(failure);  // for its message
   });
-  return partial ? CTRUGPU_PARTIAL : status;
+  return failure ? CTRUGPU_PARTIAL : status;
 }
 
 ctrugpu_status ctrugpu_alloc(ctrugpu_kem* kem, uint32_t memory, size_t size, void** block) {
@@ -220,10 +243,14 @@ ctrugpu_status ctrugpu_alloc(ctrugpu_kem* kem, uint32_t memory, size_t size, voi
     Dispatcher& dispatcher = *required(kem, "kem")->dispatcher;
     if (memory > CTRUGPU_DEVICE_MEMORY)
       throw Error(ErrorKind::kUsage, fmt::format("memory {} is unknown", memory));
-    if (memory == CTRUGPU_HOST_MEMORY) dispatcher.start_gpu();
-    Buffer buffer = memory == CTRUGPU_HOST_MEMORY
-                        ? dispatcher.allocate(size)
-                        : dispatcher.require_gpu().device()->allocate(gpu::Memory::kDevice, size);
+    Buffer buffer;
+    if (memory == CTRUGPU_HOST_MEMORY) {
+      buffer = dispatcher.allocate(size, Dispatcher::Need::kGpuIfAny);
+    } else {
+      dispatcher.place(Dispatcher::Need::kGpu, [&](Engine& engine) {
+        buffer = engine.device()->allocate(gpu::Memory::kDevice, size);
+      });
+    }
     const std::scoped_lock lock(blocks().mutex);
     *block = blocks().by_address.emplace(buffer.data(), std::move(buffer)).first->first;
   });
@@ -245,7 +272,7 @@ ctrugpu_status ctrugpu_key_set_create(ctrugpu_kem* kem, size_t slots, ctrugpu_ke
 }
 
 void ctrugpu_key_set_destroy(ctrugpu_key_set* set) {
-  guarded([&] { delete set; });
+  destroy(set);
 }
 
 const char* ctrugpu_last_error() {

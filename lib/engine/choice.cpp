@@ -28,12 +28,12 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 // A near name is offered only for a slip of the hand, since another algorithm's keys would not work with it.
 std::string advice_on(const std::string& wanted, const SchemeEntry& nearest) {
-  constexpr size_t kMostSlips = 3;
+  constexpr size_t kMaxTypos = 3;
   const auto has = [&](std::string_view part) { return wanted.find(part) != std::string::npos; };
   if (has("kyber")) return "Kyber is not another name for ML-KEM: their shared secrets differ.";
   const bool other_family = has("sntru") || has("ntrulpr") || has("ntru-prime") || has("ntruprime") ||
                             has("hrss") || has("dsa") || (has("mlkem") && !wanted.starts_with("mlkem"));
-  if (other_family || edit_distance(wanted, nearest.name) > kMostSlips)
+  if (other_family || edit_distance(wanted, nearest.name) > kMaxTypos)
     return "that algorithm is not supported.";
   return fmt::format("did you mean {}?", nearest.name);
 }
@@ -87,16 +87,13 @@ void require_available(std::string_view name, const SchemeEntry& scheme, Backend
     throw Error(ErrorKind::kUnavailable, fmt::format("back end {} is unavailable: {}", name, *reason));
 }
 
-Backend choose_backend(std::string_view request, const SchemeEntry& scheme, const EngineSettings& settings) {
+Backend choose_backend(std::string_view request, const SchemeEntry& scheme, const std::vector<int>& devices) {
   const std::string name = lower_case(request);
-  const auto has = [&](Backend backend) {
-    return scheme.has(backend) && (settings.tiles_unasked || !entry_of(backend).tiles);
-  };
-  const std::optional<Backend> backend = name == "cpu" || name == "gpu"
-                                             ? best_backend(name == "gpu", has, settings.devices)
-                                             : backend_named(name);
+  const auto has = [&](Backend backend) { return scheme.has(backend); };
+  const std::optional<Backend> backend =
+      name == "cpu" || name == "gpu" ? best_backend(name == "gpu", has, devices) : backend_named(name);
   if (!backend) throw unknown_backend(request);
-  require_available(name, scheme, *backend, settings.devices);
+  require_available(name, scheme, *backend, devices);
   return *backend;
 }
 

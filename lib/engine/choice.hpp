@@ -24,6 +24,6 @@ void require_available(std::string_view name, const SchemeEntry& scheme, Backend
 // `request` is a back end's name, or "cpu" or "gpu" for the best of that kind. Throws the reason if it cannot
 // run. Only a Dispatcher takes "auto".
 Backend choose_backend(std::string_view request, const SchemeEntry& scheme,
-                       const EngineSettings& settings = {});
+                       const std::vector<int>& devices = {0});
 
 }  // namespace ctrugpu

@@ -1,9 +1,10 @@
 #include "engine/dispatcher.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "base/names.hpp"
-#include "base/thread_pool.hpp"
 #include "engine/choice.hpp"
 #include "engine/records.hpp"
 #include "engine/trust.hpp"
@@ -13,145 +14,195 @@ namespace {
 
 // About what starting CUDA, pinning buffers and loading kernels takes.
 constexpr double kGpuStartSeconds = 0.6;
-// No CPU back end needs that long for fewer records.
-constexpr u64 kLeastGpuJob = 512;
-// A GPU is no quicker for fewer records, which leave most of a warp idle.
-constexpr u64 kLeastGpuCall = 4;
-constexpr double kStepsInDoubling = 4;
+// No CPU back end takes that long for fewer records, so the CPU need not be timed for them.
+constexpr u64 kMinGpuJob = 512;
+// A GPU is never quicker for fewer records, which leave most of a warp idle.
+constexpr u64 kMinGpuBatch = 4;
+constexpr double kRacesPerDoubling = 4;
 
-double seconds_since(gpu::Clock::time_point start) {
+template <class Action>
+double seconds_of(Action action) {
+  const auto start = gpu::Clock::now();
+  action();
   return std::chrono::duration<double>(gpu::Clock::now() - start).count();
 }
 
-bool any_in(const gpu::Places& places, gpu::Memory memory) {
-  return std::ranges::count(places, memory, &gpu::Place::memory) != 0;
-}
-
-bool is_mostly_pageable(const Call& call, const gpu::Places& places) {
-  const Call::Columns columns = call.columns();
-  const auto widest = std::ranges::max_element(columns, {}, &Column<u8>::stride);
-  return places[widest - columns.begin()].memory == gpu::Memory::kPageable;
+[[noreturn]] void refuse(const std::string& reason) {
+  throw Error(ErrorKind::kUsage, reason);
 }
 
 }  // namespace
 
-Dispatcher::Dispatcher(const SchemeEntry& scheme, std::string_view request, const EngineSettings& settings)
-    : settings_(settings),
-      automatic_(lower_case(request) == "auto"),
-      first_(scheme, choose_backend(automatic_ ? "cpu" : request, scheme, settings), settings),
-      gpu_(is_gpu(first_.backend()) ? &first_ : nullptr),
-      next_start_(kGpuStartSeconds) {
-  if (gpu() != nullptr) require_trusted_gpus(first_);
+Dispatcher::Dispatcher(const SchemeEntry& scheme, std::string_view backend, const EngineSettings& settings,
+                       GpuStart start)
+    : scheme_(scheme), settings_(settings), start_(start), start_after_seconds_(kGpuStartSeconds) {
+  const std::string name = lower_case(backend);
+  if (name == "auto") {
+    cpu_.emplace(scheme, choose_backend("cpu", scheme), settings);
+    gpu_name_ = "gpu";
+  } else if (name == "gpu" || is_gpu(backend_named(name).value_or(Backend::kPortable))) {
+    gpu_name_ = name;
+    start_gpu();
+    if (start == GpuStart::kWhileWaiting) require_gpu();
+  } else {
+    cpu_.emplace(scheme, choose_backend(backend, scheme), settings);
+  }
 }
 
-std::optional<Failure> Dispatcher::run(const Call& call) {
-  if (is_starting()) return first_.run(call, {});  // asking the driver anything would wait for it
-  const gpu::Places places = locate(call);
-  if (!automatic_ || (call.table != nullptr && call.table->device < 0)) return first_.run(call, places);
-  if (call.table != nullptr || any_in(places, gpu::Memory::kDevice)) return require_gpu().run(call, places);
-  drain();  // a queued call may be writing managed memory
-  if (call.count < kLeastGpuCall) return first_.run(call, places);
-  expect(call.operation, call.count);
-  return run_on_quicker(call, places);
-}
+void Dispatcher::place(Need need, const std::function<void(Engine&)>& use, Race* race) {
+  if (need == Need::kGpu || !cpu_) return use(require_gpu());
 
-std::optional<Failure> Dispatcher::run_on_quicker(const Call& call, const gpu::Places& places) {
-  const auto count = static_cast<double>(call.count);
-  Race& race = races_[{call.operation, call.work, call.has_one_key(), is_mostly_pageable(call, places),
-                       static_cast<int>(std::lround(kStepsInDoubling * std::log2(count)))}];
-  // The sample behind cpu_time() runs cold, so a long run may take only half.
-  if (gpu() != nullptr && race.picks_gpu(cpu_time(call.operation, 1) / 2)) {
+  if (need != Need::kCpu && is_automatic() && !gpu_has_failed_) {
     try {
-      const auto start = gpu::Clock::now();
-      const std::optional<Failure> failure = gpu()->run(call, places);
-      race.record(true, seconds_since(start) / count);
-      return failure;
+      Engine* engine = need == Need::kGpuIfAny ? &require_gpu() : gpu();
+      if (engine != nullptr && (race == nullptr || race->picks_gpu())) {
+        const double seconds = seconds_of([&] { use(*engine); });
+        if (race != nullptr) race->record(true, seconds);
+        return;
+      }
     } catch (const OutOfMemory&) {
-      race.forfeit();
+      if (race != nullptr) race->forfeit();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kBadInput) throw;
+      // A GPU that could not start may do so later, but most faults of a running one last until the process
+      // ends.
+      gpu_has_failed_ = gpu() != nullptr;
     }
   }
-  const auto start = gpu::Clock::now();
-  const std::optional<Failure> failure = first_.run(call, places);
-  const double seconds = seconds_since(start);
-  race.record(false, seconds / count);
-  cpu_seconds_ += seconds;
+
+  if (race == nullptr) return use(*cpu_);
+  const double seconds = seconds_of([&] { use(*cpu_); });
+  race->record(false, seconds);
+  spent_seconds_ += seconds;
+}
+
+// Throws if no engine of this dispatcher could reach all of the request's memory.
+void Dispatcher::require_reachable(const Request& request, const gpu::Locations& locations) const {
+  if (locations.gpu < 0) return;
+  if (gpu_name_.empty()) {
+    refuse(fmt::format(
+        "a buffer is on GPU {}, where back end {} cannot reach it; use host memory, or back end gpu",
+        locations.gpu, name_of(cpu_backend())));
+  }
+  if (std::ranges::count(settings_.devices, locations.gpu) == 0)
+    refuse(
+        fmt::format("a buffer is on GPU {}, which is not among the devices that were opened", locations.gpu));
+  if (request.table() != nullptr && request.table()->gpu < 0) {
+    refuse(fmt::format(
+        "a buffer is on GPU {}, and the key set is in host memory, since the GPU had no room for it; "
+        "use host buffers, or a smaller set",
+        locations.gpu));
+  }
+}
+
+Failure Dispatcher::run(const Request& request) {
+  wait_for_queue();
+  const gpu::Locations locations = is_starting() ? gpu::Locations() : gpu::Locations(request);
+  require_reachable(request, locations);
+  Need need = Need::kGpuIfStarted;
+  if (request.table() != nullptr || request.count < kMinGpuBatch) need = Need::kCpu;
+  if (locations.gpu >= 0) need = Need::kGpu;
+  Race* race = need == Need::kGpuIfStarted && is_automatic() ? &race_for(request, locations) : nullptr;
+  Failure failure = kNoFailure;
+  const auto run_on = [&](Engine& engine) { failure = engine.run(request, locations); };
+  place(need, std::ref(run_on), race);
   return failure;
 }
 
-void Dispatcher::queue(const Call& call, void* stream) {
-  (automatic_ ? require_gpu() : first_).queue(call, locate(call), stream);
+void Dispatcher::queue(const Request& request, void* stream) {
+  const gpu::Locations locations(request);
+  if (locations.any_on_host)
+    refuse("a call on a stream needs every buffer in device or managed memory, and one is on the host");
+  if (request.table() != nullptr && request.table()->gpu < 0) {
+    refuse(
+        "a call on a stream needs its key set on the GPU, and this one is in host memory; use "
+        "CTRUGPU_AFTER_STREAM with host buffers, or a set that fits on the GPU");
+  }
+  require_reachable(request, locations);
+  place(Need::kGpu, [&](Engine& engine) { engine.queue(request, locations, stream); });
 }
 
-void Dispatcher::drain() noexcept {
-  try {
-    if (gpu() != nullptr) gpu()->drain();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a dead device runs nothing more
-  }
+void Dispatcher::wait_for_queue() const {
+  if (gpu() != nullptr) gpu()->wait_for_queue();
+}
+
+Buffer Dispatcher::allocate(size_t size, Need need) {
+  Buffer buffer;
+  place(need, [&](Engine& engine) { buffer = engine.allocate(size); });
+  return buffer;
+}
+
+Backend Dispatcher::cpu_backend() const {
+  return cpu_ ? cpu_->backend() : choose_backend("cpu", scheme_);
+}
+
+Race& Dispatcher::race_for(const Request& request, const gpu::Locations& locations) {
+  const Operation operation = request.operation().value_or(Operation::kKeygen);
+  expect(operation, request.count);
+  const Columns columns = request.columns();
+  const size_t widest = std::ranges::max_element(columns, {}, &Column<u8>::stride) - columns.begin();
+  const auto count = static_cast<double>(request.count);
+  Race& race =
+      races_[{request.kind.index(), request.has_one_key(), locations[widest].memory == gpu::Memory::kPageable,
+              static_cast<int>(std::lround(kRacesPerDoubling * std::log2(count)))}];
+  // cpu_seconds() is measured with cold caches and can be twice too high, so halve it.
+  race.enter(count, gpu() != nullptr ? cpu_seconds(operation, request.count) / 2 : 0);
+  return race;
 }
 
 Backend Dispatcher::expect(Operation operation, u64 records) {
-  if (automatic_ && gpu() == nullptr && !is_starting()) {
-    const double work = cpu_seconds_ + (records < kLeastGpuJob ? 0 : cpu_time(operation, records));
-    if (work >= next_start_) {
-      next_start_ = 2 * work;  // should it fail
-      if (in_background_) {
-        starting_ = std::async(std::launch::async, [this] { return start_gpu(); });
-      } else {
-        start_gpu();
-      }
+  if (is_automatic() && gpu() == nullptr && !is_starting()) {
+    const double work = spent_seconds_ + (records < kMinGpuJob ? 0 : cpu_seconds(operation, records));
+    if (work >= start_after_seconds_) {
+      start_after_seconds_ = 2 * work;  // in case this start fails
+      start_gpu();
+      if (start_ == GpuStart::kWhileWaiting) starting_.wait();
     }
   }
-  return (gpu() != nullptr ? *gpu() : first_).backend();
+  Backend backend = Backend::kPortable;
+  place(Need::kGpuIfStarted, [&](Engine& engine) { backend = engine.backend(); });
+  return backend;
+}
+
+// An estimate for all cores, from timing a few records on one. CPUs and schemes differ a hundredfold.
+double Dispatcher::cpu_seconds(Operation operation, u64 records) {
+  if (record_seconds_.back() == 0) {
+    Engine engine(scheme_, cpu_backend(), {.threads = 1});
+    const size_t count = 4 * scheme_.cpu_kem(engine.backend())->lanes;
+    const Records sample(scheme_, count, count);
+    const unsigned cores = std::min(cpu_threads(), usable_cores());
+    for (const Operation timed : kOperations) {
+      const MasterSeed seed;
+      const double seconds = seconds_of([&] { engine.run(sample.batch(timed, seed), {}); });
+      record_seconds_[static_cast<size_t>(timed)] = seconds / static_cast<double>(count * cores);
+    }
+  }
+  return record_seconds_[static_cast<size_t>(operation)] * static_cast<double>(records);
+}
+
+// It always starts on another thread, since loading kernels may need more stack than a caller has.
+void Dispatcher::start_gpu() {
+  starting_ = std::async([this] {
+                auto engine = std::make_unique<Engine>(
+                    scheme_, choose_backend(gpu_name_, scheme_, settings_.devices), settings_);
+                require_trusted_gpus(*engine);
+                gpu_owner_ = std::move(engine);
+                gpu_ = gpu_owner_.get();
+              }).share();
 }
 
 bool Dispatcher::is_starting() const {
-  return starting_.valid() && starting_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-}
-
-// On every core, from timing a few records on one: CPUs and schemes differ a hundredfold.
-double Dispatcher::cpu_time(Operation operation, u64 records) {
-  if (record_time_.back() == 0) {
-    const size_t sample = 4 * scheme().cpu_kem(first_.backend())->lanes;
-    Engine engine(scheme(), first_.backend(), {.threads = 1});
-    const Records room(scheme(), sample, sample);
-    for (const Operation timed : kOperations) {
-      const MasterSeed seed;
-      const auto start = gpu::Clock::now();
-      engine.run(room.batch(timed, seed));
-      record_time_[static_cast<size_t>(timed)] = seconds_since(start) / static_cast<double>(sample);
-    }
-    const unsigned cores = std::min(first_.settings().threads, usable_cores());
-    for (double& time : record_time_) time /= cores;
-  }
-  return record_time_[static_cast<size_t>(operation)] * static_cast<double>(records);
+  return gpu() == nullptr && starting_.valid() &&
+         starting_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
 }
 
 Engine& Dispatcher::require_gpu() {
   if (gpu() != nullptr) return *gpu();
-  if (!automatic_)
-    throw Error(ErrorKind::kUsage,
-                "back end " + std::string(name_of(first_.backend())) + " uses no GPU; use back end gpu");
-  Engine engine(scheme(), choose_backend("gpu", scheme(), settings_), settings_);
-  require_trusted_gpus(engine);
-  gpu_ = &added_.emplace(std::move(engine));
-  return *added_;
-}
-
-Engine* Dispatcher::start_gpu() {
-  try {
-    return &require_gpu();
-  } catch (const Error&) {  // no card, a full, taken or faulty one, or no code for it
-    return nullptr;
-  }
-}
-
-Buffer Dispatcher::allocate(size_t size) const {
-  try {
-    if (gpu() != nullptr) return gpu()->allocate(size);
-  } catch (const OutOfMemory&) {
-    if (!automatic_) throw;
-  }
-  return Buffer(size);
+  if (gpu_name_.empty())
+    refuse(fmt::format("back end {} uses no GPU; use back end gpu", name_of(cpu_backend())));
+  if (is_automatic() && !is_starting() && gpu() == nullptr) start_gpu();
+  starting_.get();
+  return *gpu();
 }
 
 }  // namespace ctrugpu

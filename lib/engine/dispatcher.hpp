@@ -1,4 +1,4 @@
-// The one owner of "auto", and the door through which commands and the C API make their calls.
+// Decides whether the CPU or a GPU gets each request, key set and block of memory. All of "auto" is here.
 #pragma once
 
 #include <atomic>
@@ -11,58 +11,80 @@
 
 namespace ctrugpu {
 
-// Any other request is settled at once. "auto" starts on the CPU, and adds the GPU when a call needs it, or
-// once the work, done or expected, would keep the CPU busy for longer than starting CUDA takes. From then on
-// each call goes to whichever has been quicker for calls like it. A GPU must first give a known answer.
+// A back end that was asked for by name, or as "cpu" or "gpu", gets everything. "auto" begins with the CPU,
+// and adds the GPU when something needs it, or when the work would keep the CPU busy for longer than CUDA
+// takes to start. A GPU must first give a known answer.
 //
-// One thread at a time may use it, except that any may call gpu() and allocate() meanwhile.
+// One thread at a time may use a dispatcher, but others may call gpu() and allocate() meanwhile.
 class Dispatcher {
  public:
-  Dispatcher(const SchemeEntry& scheme, std::string_view request, const EngineSettings& settings = {});
+  // With kInBackground, the caller carries on while the GPU starts, and "auto" uses the CPU meanwhile. All of
+  // such a caller's memory must be on the host.
+  enum class GpuStart : u8 { kWhileWaiting, kInBackground };
 
-  // As Engine's.
-  std::optional<Failure> run(const Call& call);
-  void queue(const Call& call, void* stream);
-  void drain() noexcept;
+  // Where something may go. A handle with only one side uses that side for everything but kGpu.
+  enum class Need : u8 {
+    kCpu,
+    kGpuIfStarted,
+    kGpuIfAny,  // which starts it
+    kGpu,       // or an error
+  };
 
-  // Announces a job of so many records, in any number of calls. Gives the back end that its large calls can
-  // use.
+  Dispatcher(const SchemeEntry& scheme, std::string_view backend, const EngineSettings& settings = {},
+             GpuStart start = GpuStart::kWhileWaiting);
+
+  // Runs a request after those that are queued. Failures are as for Engine::run().
+  Failure run(const Request& request);
+  // Queues a request on a caller's cudaStream_t.
+  void queue(const Request& request, void* stream);
+  // Throws if the GPU had a fault while it ran them.
+  void wait_for_queue() const;
+
+  // Calls use() with the engine that suits the need. Where the CPU would also do, it is called again with the
+  // CPU's if the GPU runs out of memory or has a fault. `race`, if given, picks the quicker side.
+  void place(Need need, const std::function<void(Engine&)>& use, Race* race = nullptr);
+
+  // Host memory, which is pinned if the need gives it to a GPU.
+  [[nodiscard]] Buffer allocate(size_t size, Need need = Need::kGpuIfStarted);
+
+  // Announces a job of so many records, in any number of requests, which may start the GPU. Returns the back
+  // end that its large requests can use.
   Backend expect(Operation operation, u64 records);
-  // From now on expect() starts the GPU on another thread, and calls stay on the CPU until it is ready. Only
-  // for a caller that keeps to expect() and run(), with every column in host memory.
-  void start_gpu_in_background() { in_background_ = true; }
-  // Starts the GPU if "auto" has not, and gives its engine. Null if there is none to use.
-  Engine* start_gpu();
-  // The same, but throws the reason.
-  Engine& require_gpu();
 
-  // Null for a CPU back end, and until "auto" has started the GPU.
+  // Null for a CPU back end, and until the GPU has started.
   [[nodiscard]] Engine* gpu() const { return gpu_; }
-  // The engine that was asked for, or the CPU's for "auto".
-  [[nodiscard]] Engine& first() { return first_; }
-  // Pinned if there is a gpu() and it has the room, and otherwise ordinary.
-  [[nodiscard]] Buffer allocate(size_t size) const;
-  [[nodiscard]] const SchemeEntry& scheme() const { return first_.scheme(); }
+  // While the GPU starts in the background, any question to its driver would wait for that.
+  [[nodiscard]] bool is_starting() const;
+  [[nodiscard]] const SchemeEntry& scheme() const { return scheme_; }
+  // For work that only the CPU does, even beside a GPU back end.
+  [[nodiscard]] Backend cpu_backend() const;
+  [[nodiscard]] unsigned cpu_threads() const { return cpu_ ? cpu_->settings().threads : usable_cores(); }
 
  private:
-  // Operation, work, one key or many, ordinary memory or not, and the count's step on a scale of ratios.
-  using Kind = std::tuple<Operation, Call::Work, bool, bool, int>;
+  // The kind of request, one key or many, ordinary memory or not, and the count on a logarithmic scale.
+  using RaceKey = std::tuple<size_t, bool, bool, int>;
 
-  [[nodiscard]] bool is_starting() const;
-  double cpu_time(Operation operation, u64 records);
-  std::optional<Failure> run_on_quicker(const Call& call, const gpu::Places& places);
+  [[nodiscard]] bool is_automatic() const { return cpu_ && !gpu_name_.empty(); }
+  void require_reachable(const Request& request, const gpu::Locations& locations) const;
+  Race& race_for(const Request& request, const gpu::Locations& locations);
+  double cpu_seconds(Operation operation, u64 records);
+  void start_gpu();
+  Engine& require_gpu();
 
+  const SchemeEntry& scheme_;
   EngineSettings settings_;
-  bool automatic_;
-  Engine first_;
-  std::optional<Engine> added_;
-  std::atomic<Engine*> gpu_;
-  std::array<double, kOperations.size()> record_time_{};  // seconds on the CPU; 0 until measured
-  double cpu_seconds_ = 0;                                // in calls that a GPU might have done sooner
-  double next_start_;                                     // the work at which to try starting the GPU
-  std::map<Kind, Race> races_;
-  bool in_background_ = false;
-  std::future<Engine*> starting_;  // last, so that it is waited for first
+  GpuStart start_;
+  std::optional<Engine> cpu_;  // absent for a GPU back end
+  std::string gpu_name_;       // the GPU back end to start; empty for a CPU back end
+  std::unique_ptr<Engine> gpu_owner_;
+  std::atomic<Engine*> gpu_ = nullptr;
+  std::atomic<bool> gpu_has_failed_ = false;
+
+  std::array<double, kOperations.size()> record_seconds_{};  // on the CPU; 0 until measured
+  double spent_seconds_ = 0;  // on the CPU, in requests that a GPU might have done sooner
+  double start_after_seconds_;
+  std::map<RaceKey, Race> races_;
+  std::shared_future<void> starting_;  // last, so that the destructor waits for it first
 };
 
 }  // namespace ctrugpu

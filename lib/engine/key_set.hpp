@@ -5,18 +5,15 @@
 
 namespace ctrugpu {
 
+// No queued request may still use a set when it is destroyed.
 class KeySet {
  public:
-  // Of empty slots. "auto" takes the GPU if it has the room. The dispatcher must outlive the set.
+  // The slots start empty.
   KeySet(Dispatcher& dispatcher, size_t slots);
-  KeySet(const KeySet&) = delete;
-  KeySet& operator=(const KeySet&) = delete;
-  ~KeySet() { dispatcher_.drain(); }
 
   [[nodiscard]] const KeyTable& table() const { return table_; }
 
  private:
-  Dispatcher& dispatcher_;
   Buffer memory_;
   KeyTable table_;
 };

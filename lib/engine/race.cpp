@@ -15,9 +15,14 @@ double Race::Side::median() const {
   return std::clamp(times[0], std::min(times[1], times[2]), std::max(times[1], times[2]));
 }
 
-bool Race::picks_gpu(double least_cpu_time) const {
+void Race::enter(double records, double min_cpu_seconds) {
+  records_ = records;
+  min_cpu_time_ = min_cpu_seconds / records;
+}
+
+bool Race::picks_gpu() const {
   if (barred_calls_ != 0) return false;
-  if (!gpu_.known() || gpu_.median() < least_cpu_time) return true;
+  if (!gpu_.known() || gpu_.median() < min_cpu_time_) return true;
   if (!cpu_.known()) return false;
   const bool gpu_leads = gpu_.median() < cpu_.median();
   const Side& slower = gpu_leads ? cpu_ : gpu_;
@@ -27,7 +32,8 @@ bool Race::picks_gpu(double least_cpu_time) const {
   return gpu_leads != (just_won || slower.waited > kPatience * slower.median());
 }
 
-void Race::record(bool gpu, double time) {
+void Race::record(bool gpu, double seconds) {
+  const double time = seconds / records_;
   Side& side = gpu ? gpu_ : cpu_;
   side.times[side.runs++ % side.times.size()] = time;
   side.waited = 0;

@@ -1,4 +1,4 @@
-// Which of the CPU and the GPU is quicker for one kind of call, from timing the calls themselves.
+// Finds whether the CPU or the GPU is quicker for one kind of call, by timing the calls themselves.
 #pragma once
 
 #include <array>
@@ -9,18 +9,20 @@ namespace ctrugpu {
 
 class Race {
  public:
-  // Each side gets a few calls, and then the quicker gets all but a rare one. Times are seconds a record, and
-  // the CPU is not tried while `least_cpu_time` rules it out.
-  [[nodiscard]] bool picks_gpu(double least_cpu_time) const;
-  void record(bool gpu, double time);
-  // A GPU that could not run the call sits out the next ones.
+  // Describes the next call. The CPU is not tried while the GPU beats `min_cpu_seconds`.
+  void enter(double records, double min_cpu_seconds);
+  // Each side gets a few calls, and after that the quicker side gets nearly all.
+  [[nodiscard]] bool picks_gpu() const;
+  void record(bool gpu, double seconds);
+  // A GPU that could not run the call sits out the next few.
   void forfeit();
 
  private:
+  // Times are in seconds a record.
   struct Side {
-    std::array<double, 3> times{};  // the latest
+    std::array<double, 3> times{};  // of its latest calls
     size_t runs = 0;
-    double waited = 0;  // the other side's time since this one ran
+    double waited = 0;  // the other side's time since this one last ran
 
     [[nodiscard]] bool known() const { return runs >= times.size(); }
     [[nodiscard]] double median() const;
@@ -29,6 +31,8 @@ class Race {
   Side cpu_;
   Side gpu_;
   size_t barred_calls_ = 0;
+  double records_ = 1;
+  double min_cpu_time_ = 0;
 };
 
 }  // namespace ctrugpu

@@ -33,40 +33,41 @@ Channel::Channel(const Target& target)
       computed_(target.device.make_fence()),
       run_(target) {}
 
-void Channel::prepare(const Call& call, size_t count, const Routes& routes, size_t copiers) {
+void Channel::prepare(const Piece& piece, size_t count, size_t copiers) {
   const auto grow = [&](Buffer& buffer, Memory memory, size_t size) {
     if (buffer.size() >= size) return;
     buffer = {};
     buffer = target_.device.allocate(memory, size);
   };
-  routes_ = routes;
-  staged_ = Layout(call, count, routes, Route::kStaged);
+  slice_ = piece;
+  staged_ = Layout(piece, count, Route::kStaged);
   copiers_ = copiers;
-  grow(run_.memory, Memory::kDevice, DeviceRun::memory_needed(target_, call, count, routes));
+  grow(run_.memory, Memory::kDevice, DeviceRun::memory_needed(target_, piece, count));
   grow(staging_, Memory::kPinned, staged_.total());
 }
 
-Channel::Extents Channel::staged_extents(size_t first, size_t end) const {
-  const Call::Columns columns = slice_.columns();
+Channel::Extents Channel::staged_extents(bool written) const {
+  const Columns columns = slice_.request.columns();
   Extents extents{};
-  for (size_t i = first; i < end; i++)
-    extents[i] = staged_.bytes(i) != 0 ? columns[i].extent(slice_.count) : 0;
+  for (size_t i = 0; i < extents.size(); i++)
+    extents[i] =
+        staged_.bytes(i) != 0 && columns.written[i] == written ? columns[i].extent(slice_.request.count) : 0;
   return extents;
 }
 
-void Channel::start(const Call& slice, Pacing pacing) {
-  slice_ = slice;
+void Channel::start(const Request& slice, Pacing pacing) {
+  slice_.request = slice;
   busy_ = used_ = true;
-  Call::Columns columns = slice.columns();
-  in_chunks(staged_extents(0, Call::kOutputs), [&](size_t i, size_t start, size_t size) {
+  Columns columns = slice.columns();
+  in_chunks(staged_extents(false), [&](size_t i, size_t start, size_t size) {
     std::memcpy(staged(i) + start, columns[i].data + start, size);
   });
   for (size_t i = 0; i < columns.size(); i++) {
     if (staged_.bytes(i) != 0) columns[i].data = staged(i);
   }
-  Call reachable = slice;
-  reachable.set_columns(columns);
-  run_.enqueue(*stream_, reachable, routes_, pacing);
+  Piece reachable = slice_;
+  reachable.request.set_columns(columns);
+  run_.enqueue(*stream_, reachable, pacing);
 }
 
 void Channel::finish(Job& job, Clock::time_point spin_until) {
@@ -74,18 +75,18 @@ void Channel::finish(Job& job, Clock::time_point spin_until) {
   while (!stream_->is_idle()) {
     if (Clock::now() >= spin_until) stream_->sleep();
   }
-  const Call::Columns columns = slice_.columns();
-  in_chunks(staged_extents(Call::kOutputs, Call::kColumns), [&](size_t i, size_t start, size_t size) {
+  const Columns columns = slice_.request.columns();
+  in_chunks(staged_extents(true), [&](size_t i, size_t start, size_t size) {
     std::memcpy(columns[i].data + start, staged(i) + start, size);
   });
-  if (const auto failure = run_.outcome(*stream_))
-    job.report({slice_.first + failure->record, failure->status});
+  if (const Failure failure = run_.outcome(*stream_))
+    job.report({slice_.request.first + failure.record, failure.status});
 }
 
 void Channel::wipe_staging() {
   if (!std::exchange(used_, false)) return;
   Extents secrets{};
-  for (size_t i = 0; i < secrets.size(); i++) secrets[i] = slice_.is_secret(i) ? staged_.bytes(i) : 0;
+  for (size_t i = 0; i < secrets.size(); i++) secrets[i] = Columns::is_secret(i) ? staged_.bytes(i) : 0;
   in_chunks(secrets, [&](size_t i, size_t start, size_t size) { wipe(staged(i) + start, size); });
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "gpu/device_run.hpp"
+#include "scheme/job.hpp"
 
 namespace ctrugpu::gpu {
 
@@ -13,16 +14,16 @@ class Channel {
  public:
   explicit Channel(const Target& target);
 
-  // Makes room for any slice of the call up to `count` records, which up to `copiers` threads will stage.
-  void prepare(const Call& call, size_t count, const Routes& routes, size_t copiers);
+  // Makes room for any slice of the piece up to `count` records, which up to `copiers` threads will stage.
+  void prepare(const Piece& piece, size_t count, size_t copiers);
   // Stages the slice's inputs and queues its work. The channel must be idle.
-  void start(const Call& slice, Pacing pacing);
-  // If a slice is in flight: waits for it, delivers what was staged, and reports a bad record. It sleeps
+  void start(const Request& slice, Pacing pacing);
+  // Waits for the slice in flight, if any, delivers what was staged, and reports a bad record. It sleeps
   // rather than spins from `spin_until` on.
   void finish(Job& job, Clock::time_point spin_until);
-  // When a call is over: wipes the host's copies of its secrets.
+  // Wipes the host's copies of a request's secrets, once it is over.
   void wipe_staging();
-  // After a fault: lets the stream drain if it can, and drops the memory, which wipes it.
+  // Lets the stream finish after a fault, if it can, and frees the memory, which wipes it.
   void recover() noexcept;
 
   // For a Pacing to set.
@@ -31,11 +32,11 @@ class Channel {
   [[nodiscard]] Stream& stream() { return *stream_; }
 
  private:
-  using Extents = std::array<size_t, Call::kColumns>;
+  using Extents = ByColumn<size_t>;
 
   void in_chunks(const Extents& extents, const std::function<void(size_t, size_t, size_t)>& work) const;
-  // The slice's bytes in those of these columns that are staged.
-  [[nodiscard]] Extents staged_extents(size_t first, size_t end) const;
+  // The slice's bytes in each staged column that it writes, or in each that it reads.
+  [[nodiscard]] Extents staged_extents(bool written) const;
   [[nodiscard]] u8* staged(size_t column) const { return staging_.data() + staged_.offset[column]; }
 
   const Target& target_;
@@ -43,10 +44,9 @@ class Channel {
   std::unique_ptr<Fence> computed_;
   DeviceRun run_;
   Buffer staging_;
-  Routes routes_{};
   Layout staged_;
   size_t copiers_ = 1;
-  Call slice_;
+  Piece slice_ = {{0, Keygen{}}, {}};
   bool busy_ = false;
   bool used_ = false;  // in this call
 };

@@ -9,7 +9,7 @@
 #include "gpu/cuda_context.hpp"
 #include "gpu/cuda_error.hpp"
 #include "gpu/cuda_memory.hpp"
-#include "gpu/device.hpp"
+#include "gpu/driver.hpp"
 
 namespace ctrugpu::gpu {
 namespace {
@@ -36,25 +36,25 @@ bool is_done(cudaError_t status) {
 
 class CudaFence final : public Fence {
  public:
-  explicit CudaFence(int device, unsigned flags = 0) : device_(device) {
-    const OnDevice on(device_);
+  explicit CudaFence(const Context& context, unsigned flags = 0) : context_(context) {
+    const OnDevice on(context_.index());
     check(cudaEventCreateWithFlags(&event_, flags | cudaEventDisableTiming), "creating an event");
   }
   CudaFence(const CudaFence&) = delete;
   CudaFence& operator=(const CudaFence&) = delete;
   ~CudaFence() override {
-    release_on(device_, [this] { cudaEventDestroy(event_); });
+    context_.release([this] { cudaEventDestroy(event_); });
   }
 
   bool passed() override {
-    const OnDevice on(device_);
+    const OnDevice on(context_.index());
     return is_done(cudaEventQuery(event_));
   }
 
   static cudaEvent_t event_of(Fence& fence) { return static_cast<CudaFence&>(fence).event_; }
 
  private:
-  int device_;
+  const Context& context_;
   cudaEvent_t event_ = nullptr;
 };
 
@@ -80,8 +80,13 @@ class LoadedKernels {
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(const DeviceInfo& info, LoadedKernels& kernels, std::optional<cudaStream_t> borrowed)
-      : info_(info), kernels_(kernels), stream_(borrowed.value_or(nullptr)), owned_(!borrowed) {
+  CudaStream(const DeviceInfo& info, const Context& context, LoadedKernels& kernels,
+             std::optional<cudaStream_t> borrowed)
+      : info_(info),
+        context_(context),
+        kernels_(kernels),
+        stream_(borrowed.value_or(nullptr)),
+        owned_(!borrowed) {
     const OnDevice on(info_.index);
     if (owned_) {
       check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
@@ -99,7 +104,7 @@ class CudaStream final : public Stream {
   CudaStream(const CudaStream&) = delete;
   CudaStream& operator=(const CudaStream&) = delete;
   ~CudaStream() override {
-    if (owned_) release_on(info_.index, [this] { cudaStreamDestroy(stream_); });
+    if (owned_) context_.release([this] { cudaStreamDestroy(stream_); });
   }
 
   void launch(const Kernel& kernel, size_t blocks, const void* argument) override {
@@ -140,7 +145,7 @@ class CudaStream final : public Stream {
 
   void sleep() override {
     const OnDevice on(info_.index);
-    if (!alarm_) alarm_.emplace(info_.index, cudaEventBlockingSync);
+    if (!alarm_) alarm_.emplace(context_, cudaEventBlockingSync);
     set(*alarm_);
     check(cudaEventSynchronize(CudaFence::event_of(*alarm_)), "running a batch");
   }
@@ -157,6 +162,7 @@ class CudaStream final : public Stream {
 
  private:
   const DeviceInfo& info_;
+  const Context& context_;
   LoadedKernels& kernels_;
   cudaStream_t stream_;
   bool owned_;
@@ -165,11 +171,14 @@ class CudaStream final : public Stream {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(const DeviceInfo& info) : info_(info), memory_(info.index) {}
+  explicit CudaDevice(const DeviceInfo& info) : info_(info), context_(info.index), memory_(context_) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
 
+  void require_intact() const override { context_.require_intact(); }
+
   [[nodiscard]] size_t reported_free_bytes() const override {
+    require_intact();
     const OnDevice on(info_.index);
     size_t free = 0;
     size_t total = 0;
@@ -184,18 +193,23 @@ class CudaDevice final : public Device {
   }
 
   [[nodiscard]] std::unique_ptr<Stream> make_stream() const override {
-    return std::make_unique<CudaStream>(info_, kernels_, std::nullopt);
+    require_intact();
+    return std::make_unique<CudaStream>(info_, context_, kernels_, std::nullopt);
   }
 
   [[nodiscard]] std::unique_ptr<Stream> borrow_stream(void* stream) const override {
-    return std::make_unique<CudaStream>(info_, kernels_, static_cast<cudaStream_t>(stream));
+    require_intact();
+    if (const Driver* driver = loaded_driver()) driver->require_primary_stream(stream);
+    return std::make_unique<CudaStream>(info_, context_, kernels_, static_cast<cudaStream_t>(stream));
   }
 
   [[nodiscard]] std::unique_ptr<Fence> make_fence() const override {
-    return std::make_unique<CudaFence>(info_.index);
+    require_intact();
+    return std::make_unique<CudaFence>(context_);
   }
 
   [[nodiscard]] KernelResources resources(const Kernel& kernel) const override {
+    require_intact();
     const OnDevice on(info_.index);
     const int blocks = kernels_.blocks_of(kernel);
     cudaFuncAttributes attributes{};
@@ -209,12 +223,13 @@ class CudaDevice final : public Device {
 
  private:
   const DeviceInfo& info_;
+  Context context_;
   mutable CudaMemory memory_;
   mutable LoadedKernels kernels_;
 };
 
 Survey take_survey() {
-  claim_cuda();
+  watch_for_forks();
   Survey found;
   found.runtime_version = CUDART_VERSION;
   int count = 0;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
-#include "gpu/cuda_context.hpp"
 #include "gpu/cuda_error.hpp"
 
 namespace ctrugpu::gpu {
@@ -17,17 +16,19 @@ constexpr size_t kMebibyte = size_t{1} << 20;
 Buffer CudaMemory::allocate(Memory memory, size_t size) {
   if (size > ~size_t{0} / 2)
     throw OutOfMemory(fmt::format("cannot allocate {} bytes; try a smaller job", size));
-  const OnDevice on(device_);
+  context_.require_intact();
+  const OnDevice on(context_.index());
   return memory == Memory::kDevice ? allocate_on_device(size) : allocate_pinned(size);
 }
 
 void CudaMemory::start() {
   int has_pools = 0;
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device_), "starting the device");
+  check(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, context_.index()),
+        "starting the device");
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device_};
+  properties.location = {cudaMemLocationTypeDevice, context_.index()};
   if (has_pools != 0) check(cudaMemPoolCreate(&pool_, &properties), "starting the device");
 }
 
@@ -40,7 +41,7 @@ Buffer CudaMemory::allocate_on_device(size_t size) {
         doing);
   check(cudaStreamSynchronize(stream_), doing);
   return {static_cast<u8*>(data), size, [this, size](u8* block) {
-            release_on(device_, [&] {
+            context_.release([&] {
               cudaMemsetAsync(block, 0, size, stream_);
               if (pool_ != nullptr) cudaFreeAsync(block, stream_);
               cudaStreamSynchronize(stream_);  // at which a pool gives back what is free
@@ -50,7 +51,7 @@ Buffer CudaMemory::allocate_on_device(size_t size) {
 }
 
 Buffer CudaMemory::allocate_pinned(size_t size) {
-  const bool keep = size <= kMostKeptPinnedBytes;
+  const bool keep = size <= kMaxKeptPinnedBytes;
   const size_t padded = keep ? std::bit_ceil(std::max(size, kPadding)) : round_up(size, kPadding);
   std::unique_lock lock(mutex_);
   const auto reused = kept_.extract(padded);
@@ -61,12 +62,11 @@ Buffer CudaMemory::allocate_pinned(size_t size) {
           fmt::format("pinning {} MiB", ceil_div(size, kMebibyte)));
   }
   return {static_cast<u8*>(data), size, [=, this](u8* block) {
-            release_on(device_, [&] {
-              wipe(block, size);
-              if (!keep) return static_cast<void>(cudaFreeHost(block));
-              const std::scoped_lock guard(mutex_);
-              kept_.emplace(padded, block);
-            });
+            if (context_.is_gone()) return;
+            wipe(block, size);  // even after a fault, when CUDA cannot free it
+            if (!keep) return context_.release([&] { cudaFreeHost(block); });
+            const std::scoped_lock guard(mutex_);
+            kept_.emplace(padded, block);
           }};
 }
 

@@ -6,14 +6,14 @@
 #include <map>
 #include <mutex>
 
-#include "gpu/device.hpp"
+#include "gpu/cuda_context.hpp"
 
 namespace ctrugpu::gpu {
 
 // It must outlive its buffers. Any thread may call it.
 class CudaMemory {
  public:
-  explicit CudaMemory(int device) : device_(device) {}
+  explicit CudaMemory(const Context& context) : context_(context) {}
 
   Buffer allocate(Memory memory, size_t size);
 
@@ -22,7 +22,7 @@ class CudaMemory {
   Buffer allocate_pinned(size_t size);
   void start();
 
-  int device_;
+  const Context& context_;
   std::once_flag started_;
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;  // stays null on a device that has none

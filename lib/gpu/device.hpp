@@ -36,14 +36,16 @@ const Survey& survey();
 
 enum class Memory : u8 { kPageable, kPinned, kDevice, kManaged };
 
-struct Place {
+struct Location {
   Memory memory = Memory::kPageable;
-  int device = -1;  // of device memory
+  // The GPU that alone can reach it, or -1 if the CPU can. Besides device memory, that is managed memory on a
+  // GPU without concurrent managed access, where the CPU would crash on it while any kernel runs.
+  int gpu = -1;
 };
 
 // Where some bytes lie, whoever allocated them. It never starts CUDA, and works in a build without it. Throws
-// a usage Error if they start in device memory and end outside it.
-Place locate(Bytes bytes);
+// if they start in device memory and end outside it, or if nothing of ours can reach them.
+Location locate(Bytes bytes);
 
 // A point in a stream's work. One that was never set counts as passed.
 class Fence {
@@ -83,6 +85,8 @@ class Device {
  public:
   virtual ~Device() = default;
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  // Throws if the streams and memory that it gave out are gone, as after the program's own cudaDeviceReset.
+  virtual void require_intact() const = 0;
   // CUDA counts the host's caches as taken, though the system would drop them.
   [[nodiscard]] size_t free_bytes() const {
     return std::max(reported_free_bytes(), info().shares_host_memory ? available_host_bytes() : 0);
@@ -93,7 +97,8 @@ class Device {
   // Pinned or device memory, padded to 16 bytes. Kernels can address both.
   [[nodiscard]] virtual Buffer allocate(Memory memory, size_t size) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Stream> make_stream() const = 0;
-  // A caller's cudaStream_t, for the length of one call. Throws a usage Error if a graph is capturing it.
+  // A caller's cudaStream_t, for the length of one call. Throws a usage Error if a graph is capturing it, or
+  // if it belongs to another context.
   [[nodiscard]] virtual std::unique_ptr<Stream> borrow_stream(void* stream) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Fence> make_fence() const = 0;
   // Also loads the kernel, for which CUDA may wait until the device is idle.
@@ -101,7 +106,7 @@ class Device {
 };
 
 // Freeing pinned memory waits for the whole device, so blocks up to this size are wiped and kept for reuse.
-inline constexpr size_t kMostKeptPinnedBytes = size_t{8} << 20;
+inline constexpr size_t kMaxKeptPinnedBytes = size_t{8} << 20;
 
 // `index` is that of a device in the survey. The device lives as long as the process.
 const Device& device_at(int index);

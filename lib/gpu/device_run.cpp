@@ -2,19 +2,21 @@
 
 #include <utility>
 
+#include "scheme/steps.hpp"
+
 namespace ctrugpu::gpu {
 namespace {
 
 constexpr size_t kAlignment = 256;
 
-size_t key_room_bytes(const Target& target, const Call& call, size_t count) {
-  return round_up(Steps::room_bytes(target.scheme, call, count), kAlignment);
+size_t key_buffer_bytes(const Target& target, const Request& request, size_t count) {
+  return round_up(KeyBuffer(target.scheme, request).bytes(count), kAlignment);
 }
 
 }  // namespace
 
-// A kernel's arguments could not be wiped, and reads of pinned memory take turns at 50 ns each. So the master
-// seed travels here.
+// The master seed goes to the kernels in device memory: their arguments could not be wiped, and reads of
+// pinned memory take turns, at 50 ns each.
 struct DeviceRun::Mailbox {
   u8 master_seed[kMasterSeedBytes];
   u32 any_invalid;
@@ -24,19 +26,21 @@ struct DeviceRun::Mailbox {
   static Mailbox& in(const Buffer& buffer) { return *reinterpret_cast<Mailbox*>(buffer.data()); }
 };
 
-Layout::Layout(const Call& call, size_t count, const Routes& routes, Route least) {
-  const Call::Columns columns = call.columns();
-  for (size_t i = 0; i < columns.size(); i++) {
-    offset[i + 1] = offset[i] + (routes[i] >= least ? round_up(columns[i].extent(count), kAlignment) : 0);
-  }
+Layout::Layout(const Piece& piece, size_t count, Route from) {
+  const Columns columns = piece.request.columns();
+  for (size_t i = 0; i < columns.size(); i++)
+    offset[i + 1] =
+        offset[i] + (piece.routes[i] >= from ? round_up(columns[i].extent(count), kAlignment) : 0);
 }
 
-size_t DeviceRun::memory_needed(const Target& target, const Call& call, size_t count, const Routes& routes) {
-  size_t scratch = target.program.scratch_bytes(call.operation, count);
-  if (call.work == Call::Work::kFromSeeds) {
+// The copied columns come first, then the key buffer, and then the kernels' scratch memory.
+size_t DeviceRun::memory_needed(const Target& target, const Piece& piece, size_t count) {
+  const std::optional<Operation> operation = piece.request.operation();
+  size_t scratch = operation ? target.program.scratch_bytes(*operation, count) : 0;
+  if (expands_keys(target.scheme, piece.request))
     scratch = std::max(scratch, target.program.scratch_bytes(Operation::kKeygen, count));
-  }
-  return Layout(call, count, routes, Route::kCopied).total() + key_room_bytes(target, call, count) + scratch;
+  return Layout(piece, count, Route::kCopied).total() + key_buffer_bytes(target, piece.request, count) +
+         scratch;
 }
 
 DeviceRun::DeviceRun(const Target& target)
@@ -46,64 +50,64 @@ DeviceRun::DeviceRun(const Target& target)
   Mailbox::in(pinned_) = {};
 }
 
-void DeviceRun::enqueue(Stream& stream, const Call& call, const Routes& routes, Pacing pacing) {
-  const bool computes = call.work != Call::Work::kCopiesOnly;
-  Call on_device = call;
+void DeviceRun::enqueue(Stream& stream, const Piece& slice, Pacing pacing) {
+  const size_t count = slice.request.count;
+  Request on_device = slice.request;
   u8* seed = Mailbox::in(on_device_).master_seed;
-  if (computes && call.master_seed != nullptr) {
-    stream.copy(seed, call.master_seed, kMasterSeedBytes);
+  if (on_device.master_seed != nullptr) {
+    stream.copy(seed, on_device.master_seed, kMasterSeedBytes);
     on_device.master_seed = seed;
   }
 
-  const Layout layout(call, call.count, routes, Route::kCopied);
-  const Call::Columns given = call.columns();
-  Call::Columns placed = given;
-  for (size_t i = 0; i < placed.size(); i++) {
+  const Layout layout(slice, count, Route::kCopied);
+  const Columns given = slice.request.columns();
+  Columns copies = given;
+  for (size_t i = 0; i < copies.size(); i++) {
     if (layout.bytes(i) == 0) continue;
-    placed[i].data = memory.data() + layout.offset[i];
-    if (i < Call::kOutputs) stream.copy(placed[i].data, given[i].data, given[i].extent(call.count));
+    copies[i].data = memory.data() + layout.offset[i];
+    if (!given.written[i]) stream.copy(copies[i].data, given[i].data, given[i].extent(count));
   }
-  on_device.set_columns(placed);
-  u8* room = memory.data() + layout.total();
+  on_device.set_columns(copies);
+  u8* key_buffer = memory.data() + layout.total();
   if (pacing.follow != nullptr) stream.follow(*pacing.follow);
-  if (computes) launch(stream, on_device, room);
+  launch(stream, on_device, key_buffer);
   if (pacing.set != nullptr) stream.set(*pacing.set);
-  for (size_t i = Call::kOutputs; i < placed.size(); i++) {
-    if (layout.bytes(i) != 0) stream.copy(given[i].data, placed[i].data, given[i].extent(call.count));
+  for (size_t i = 0; i < copies.size(); i++) {
+    if (layout.bytes(i) != 0 && given.written[i])
+      stream.copy(given[i].data, copies[i].data, given[i].extent(count));
   }
 
-  if (!computes) return;
-  if (on_device.master_seed == seed) stream.fill(seed, 0, kMasterSeedBytes);
-  for (size_t i = 0; i < placed.size(); i++) {
-    if (layout.bytes(i) != 0 && call.is_secret(i)) stream.fill(placed[i].data, 0, layout.bytes(i));
+  if (on_device.master_seed != nullptr) stream.fill(seed, 0, kMasterSeedBytes);
+  for (size_t i = 0; i < copies.size(); i++) {
+    if (layout.bytes(i) != 0 && Columns::is_secret(i)) stream.fill(copies[i].data, 0, layout.bytes(i));
   }
-  if (call.needs_key_room() && call.operation != Operation::kEncaps)
-    stream.fill(room, 0, key_room_bytes(target_, call, call.count));
+  if (const size_t size = KeyBuffer(target_.scheme, on_device).secret_bytes(count))
+    stream.fill(key_buffer, 0, size);
 }
 
-void DeviceRun::launch(Stream& stream, const Call& call, u8* room) {
+void DeviceRun::launch(Stream& stream, const Request& slice, u8* key_buffer) {
   Mailbox& device = Mailbox::in(on_device_);
-  kernels::KeyReport report = {&device.first_invalid, &Mailbox::in(pinned_).any_invalid, call.statuses.data,
-                               call.statuses.data};
-  if (call.statuses.size != 0 && call.has_one_key()) {
+  kernels::KeyReport report = {&device.first_invalid, &Mailbox::in(pinned_).any_invalid, slice.statuses.data,
+                               slice.statuses.data};
+  if (slice.statuses.size != 0 && slice.has_one_key()) {
     report.key_statuses = &device.shared_key_status;
     stream.fill(report.key_statuses, 0, 1);
   }
   if (!std::exchange(report_is_clear_, true)) stream.fill(report.first_invalid, 0xff, sizeof(u32));
-  if (call.statuses.size != 0) stream.fill(report.statuses, 0, call.count);
-  u8* scratch = room + key_room_bytes(target_, call, call.count);
+  if (slice.statuses.size != 0) stream.fill(report.statuses, 0, slice.count);
+  u8* scratch = key_buffer + key_buffer_bytes(target_, slice, slice.count);
 
-  const Steps steps(target_.scheme, call, room);
+  const Steps steps(target_.scheme, slice, key_buffer);
   if (steps.fetch) target_.key_program.fetch(stream, *steps.fetch, report);
   if (steps.expand) target_.program.enqueue(stream, {*steps.expand, scratch, report});
   if (steps.kem) target_.program.enqueue(stream, {*steps.kem, scratch, report});
   if (steps.store) target_.key_program.store(stream, *steps.store);
-  if (call.statuses.size != 0) target_.key_program.settle(stream, call, report);
+  if (slice.statuses.size != 0) target_.key_program.settle(stream, slice.count, steps.outputs, report);
 }
 
-std::optional<Failure> DeviceRun::outcome(Stream& stream) {
+Failure DeviceRun::outcome(Stream& stream) {
   Mailbox& host = Mailbox::in(pinned_);
-  if (std::exchange(host.any_invalid, 0) == 0) return std::nullopt;
+  if (std::exchange(host.any_invalid, 0) == 0) return kNoFailure;
   report_is_clear_ = false;
   stream.copy(&host.first_invalid, &Mailbox::in(on_device_).first_invalid, sizeof(u32));
   stream.wait();

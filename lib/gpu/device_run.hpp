@@ -1,8 +1,7 @@
-// One batch of records, on one stream.
+// One slice of a request, on one stream.
 #pragma once
 
-#include "gpu/device.hpp"
-#include "scheme/job.hpp"
+#include "gpu/plan.hpp"
 
 namespace ctrugpu::gpu {
 
@@ -14,42 +13,37 @@ struct Target {
   const kernels::KeyProgram& key_program;
 };
 
-// How a column reaches the kernels: as it lies, by a copy on the stream, or by way of pinned memory first.
-enum class Route : u8 { kInPlace, kCopied, kStaged };
-using Routes = std::array<Route, Call::kColumns>;
-
-// Where the columns of any slice of a call, up to `count` records, lie in one block of memory.
+// Where the columns of any slice of a piece, up to `count` records, lie in one block of memory.
 struct Layout {
   Layout() = default;
-  // Has the columns whose route is `least` or later.
-  Layout(const Call& call, size_t count, const Routes& routes, Route least);
+  // It has the columns that take the route `from` or a later one.
+  Layout(const Piece& piece, size_t count, Route from);
 
-  std::array<size_t, Call::kColumns + 1> offset{};
+  std::array<size_t, Routes().size() + 1> offset{};
 
   [[nodiscard]] size_t bytes(size_t column) const { return offset[column + 1] - offset[column]; }
   [[nodiscard]] size_t total() const { return offset.back(); }
 };
 
-// How a batch's kernels keep their place among those on other streams.
+// Limits how many slices compute at once: the kernels wait for one fence, and then set another.
 struct Pacing {
   Fence* follow = nullptr;
   Fence* set = nullptr;
 };
 
-// Holds the device memory of a batch. Batches that use one must follow each other on the device.
+// Holds the device memory for a slice. Slices that use the same one must follow each other on the device.
 class DeviceRun {
  public:
-  static size_t memory_needed(const Target& target, const Call& call, size_t count, const Routes& routes);
+  static size_t memory_needed(const Target& target, const Piece& piece, size_t count);
 
   explicit DeviceRun(const Target& target);
 
   // Queues the copies, the kernels, and the wiping of `memory`. The columns and the master seed are in
   // memory that a stream can copy.
-  void enqueue(Stream& stream, const Call& call, const Routes& routes, Pacing pacing = {});
-  // Once the stream has passed that work: its first bad record, if any.
-  std::optional<Failure> outcome(Stream& stream);
-  // Instead of outcome(), or after a fault, once the stream has passed: wipes the seed and forgets the
-  // report.
+  void enqueue(Stream& stream, const Piece& slice, Pacing pacing = {});
+  // The first bad record, if any. Call it once the stream has passed that work.
+  Failure outcome(Stream& stream);
+  // Waits for the stream, wipes the master seed, and forgets any bad record.
   void reset(Stream& stream);
 
   Buffer memory;
@@ -57,7 +51,7 @@ class DeviceRun {
  private:
   struct Mailbox;
 
-  void launch(Stream& stream, const Call& call, u8* room);
+  void launch(Stream& stream, const Request& slice, u8* key_buffer);
 
   const Target& target_;
   Buffer pinned_;  // each holds a Mailbox

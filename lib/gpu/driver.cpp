@@ -5,8 +5,6 @@
 
 #include <atomic>
 
-#include "base/types.hpp"
-
 namespace ctrugpu::gpu {
 namespace {
 
@@ -20,7 +18,7 @@ u64 libraries_ever_loaded() {
   return count;
 }
 
-// By the loader's list, since even dlopen(RTLD_NOLOAD) would search the disk.
+// This looks in the loader's list first, since even dlopen(RTLD_NOLOAD) would search the disk.
 void* open_loaded_driver() {
   const auto is_driver = [](dl_phdr_info* info, size_t /*size*/, void* /*unused*/) {
     return int{std::string_view(info->dlpi_name).find("libcuda.so") != std::string_view::npos};
@@ -46,7 +44,16 @@ const Driver* loaded_driver() {
   Driver driver{};
   if (library != nullptr && find(library, "cuPointerGetAttributes", driver.pointer_attributes) &&
       find(library, "cuCtxGetCurrent", driver.get_context) &&
-      find(library, "cuCtxSetCurrent", driver.set_context)) {
+      find(library, "cuCtxSetCurrent", driver.set_context) &&
+      find(library, "cuDeviceGetCount", driver.device_count) &&
+      find(library, "cuDeviceGet", driver.get_device) &&
+      find(library, "cuDeviceGetAttribute", driver.device_attribute) &&
+      find(library, "cuDevicePrimaryCtxGetState", driver.primary_state) &&
+      find(library, "cuDevicePrimaryCtxRetain", driver.retain_primary) &&
+      find(library, "cuDevicePrimaryCtxRelease_v2", driver.release_primary) &&
+      find(library, "cuStreamGetCtx", driver.stream_context)) {
+    find(library, "cuCtxGetId", driver.context_id);
+    find(library, "cuStreamGetGreenCtx", driver.stream_green_context);
     static const Driver kept = driver;
     return found = &kept;
   }

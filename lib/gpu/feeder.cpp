@@ -6,52 +6,67 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/random.hpp"
 
 namespace ctrugpu::gpu {
 namespace {
 
 // Waking takes up to a tenth of a millisecond, which a longer wait than this would not notice.
-constexpr auto kLongestSpin = std::chrono::milliseconds(10);
-// Copying this many records takes about as long as the launches for one.
-constexpr size_t kMostRaggedCopy = 16384;
+constexpr auto kMaxSpin = std::chrono::milliseconds(10);
+
+// A larger card needs larger slices to fill it, above all in key generation. A quarter of the free memory is
+// left for the driver and for the kernels' code.
+size_t memory_limit(const Device& device, size_t given) {
+  const size_t usual = std::max(size_t{1} << 30, device.info().memory_bytes / 16);
+  return std::min(given != 0 ? given : usual, device.free_bytes() / 4 * 3);
+}
+
+// Gives the request a master seed in `pinned` if it needs one: its own, or a fresh one.
+void pin_master_seed(Request& request, const Buffer& pinned) {
+  if (request.master_seed != nullptr) {
+    std::memcpy(pinned.data(), request.master_seed, kMasterSeedBytes);
+  } else if (request.needs_fresh_seeds()) {
+    fill_random(pinned.bytes());
+  } else {
+    return;
+  }
+  request.master_seed = pinned.data();
+}
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Call& call, const Places& places) {
-  const Call::Columns columns = call.columns();
-  const auto ragged = [&](size_t column, size_t offset) {
-    const bool by_words = column != Call::kSlots && column != Call::kStatuses;
-    return by_words && places[column].memory >= Memory::kDevice &&
-           reinterpret_cast<std::uintptr_t>(columns[column].data + offset) % 16 != 0;
-  };
-  std::vector<Piece> pieces;
-  const auto add = [&](size_t start, size_t end) {
-    if (start == end) return;
-    Piece& piece = pieces.emplace_back(Piece{call.slice(start, end - start), {}});
-    for (size_t i = 0; i < columns.size(); i++) {
-      if (columns[i].size == 0) continue;
-      const bool whole = columns[i].shared();
-      const bool overreads = ((whole || start == 0) && ragged(i, 0)) ||
-                             ((whole || end == call.count) && ragged(i, columns[i].extent(call.count)));
-      if (overreads || places[i].memory == Memory::kPinned) piece.routes[i] = Route::kCopied;
-      if (places[i].memory == Memory::kPageable) piece.routes[i] = Route::kStaged;
+Failure run_on_gpus(std::span<Feeder* const> feeders, Request request, const Locations& locations) {
+  for (const Feeder* feeder : feeders) feeder->device().require_intact();
+  const Buffer& pinned = feeders.front()->master_seed();
+  const Buffer wiped_on_return(pinned.data(), pinned.size(), [](u8* seed) { wipe(seed, kMasterSeedBytes); });
+  pin_master_seed(request, pinned);
+
+  Failure first = kNoFailure;
+  for (const Piece& piece : pieces_of(request, locations)) {
+    struct Worker {
+      Feeder* feeder;
+      Plan plan;
+      size_t thread;
+    };
+    std::vector<Worker> workers;
+    for (Feeder* feeder : feeders) {
+      const Plan plan = feeder->prepare(piece, ceil_div(piece.request.count, feeders.size()));
+      for (size_t thread = 0; thread < plan.threads; thread++) workers.push_back({feeder, plan, thread});
     }
-  };
-  size_t start = 0;
-  size_t end = call.count;
-  for (size_t i = 0; i < columns.size() && call.count > kMostRaggedCopy; i++) {
-    if (columns[i].shared()) continue;
-    if (ragged(i, 0)) start = 1;
-    if (ragged(i, columns[i].extent(call.count))) end = call.count - 1;
+    const Failure failure = run_in_parallel(workers.size(), piece.request, [&](size_t i, Job& job) {
+      workers[i].feeder->feed(job, workers[i].plan, workers[i].thread);
+    });
+    if (!first) first = failure;
   }
-  add(0, start);
-  add(start, end);
-  add(end, call.count);
-  return pieces;
+  return first;
 }
 
-Feeder::Feeder(const Target& target, unsigned threads, unsigned streams, size_t memory_limit)
-    : target_(target), threads_(threads), streams_(streams), memory_limit_(memory_limit) {
+Feeder::Feeder(const Target& target, unsigned max_threads, unsigned max_streams, size_t max_bytes)
+    : target_(target),
+      max_threads_(max_threads),
+      max_streams_(max_streams),
+      max_bytes_(memory_limit(target.device, max_bytes)),
+      master_seed_(target.device.allocate(Memory::kPinned, kMasterSeedBytes)) {
   for (const auto list : {target.program.kernels, target.key_program.kernels}) {
     for (const kernels::Kernel* kernel : list) std::ignore = target.device.resources(*kernel);
   }
@@ -59,62 +74,60 @@ Feeder::Feeder(const Target& target, unsigned threads, unsigned streams, size_t 
 
 Feeder::~Feeder() {
   try {
-    drain();
+    wait_for_queue();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a dead device runs nothing more
   }
 }
 
-size_t Feeder::fit(const Piece& piece, size_t slice, size_t limit) const {
+size_t Feeder::fit(const Piece& piece, size_t slice, size_t max_bytes) const {
   const DeviceInfo& info = device().info();
   if (info.has_watchdog) slice = std::min(slice, kWatchedRecords * info.multiprocessors);
-  for (; DeviceRun::memory_needed(target_, piece.call, slice, piece.routes) > limit;
-       slice = ceil_div(slice, 2)) {
+  for (; DeviceRun::memory_needed(target_, piece, slice) > max_bytes; slice = ceil_div(slice, 2)) {
     if (slice > 1) continue;
     throw OutOfMemory(
         fmt::format("{} bytes of GPU memory a stream do not hold one record; use fewer streams and threads, "
                     "or stop other GPU programs",
-                    limit));
+                    max_bytes));
   }
   return slice;
 }
 
-// For the first `channels` to grow to `bytes_each`. Those must be idle if there is more than one.
+// Frees what it must so that the first `channels` can each grow to `bytes_each` within the limit. If only one
+// is needed, it keeps its memory, which queued requests may be using.
 void Feeder::make_room(size_t channels, size_t bytes_each) {
   while (channels_.size() < channels) channels_.emplace_back(target_);
   size_t total = 0;
   for (size_t i = 0; i < channels_.size(); i++) {
     total += std::max(channels_[i].run().memory.size(), i < channels ? bytes_each : 0);
   }
-  for (size_t i = channels == 1 ? 1 : 0; i < channels_.size() && total > memory_limit_; i++)
+  for (size_t i = channels == 1 ? 1 : 0; i < channels_.size() && total > max_bytes_; i++)
     channels_[i].run().memory = {};
 }
 
-void Feeder::hire(const Piece& piece, size_t gpus, Crew& crew) {
-  drain();
-  Plan plan(piece.call, piece.routes, ceil_div(piece.call.count, gpus), threads_, streams_);
+Plan Feeder::prepare(const Piece& piece, size_t count) {
+  Plan plan(target_.scheme, piece, count, max_threads_, max_streams_);
   const size_t channels = plan.channels();
-  plan.slice = fit(piece, plan.slice, memory_limit_ / channels);
-  last_hired_ = {static_cast<unsigned>(plan.threads), static_cast<unsigned>(plan.streams)};
-  make_room(channels, DeviceRun::memory_needed(target_, piece.call, plan.slice, piece.routes));
+  plan.slice = fit(piece, plan.slice, max_bytes_ / channels);
+  make_room(channels, DeviceRun::memory_needed(target_, piece, plan.slice));
   for (size_t i = 0; i < channels; i++) {
-    channels_[i].prepare(piece.call, plan.slice, piece.routes, plan.copiers);
+    channels_[i].prepare(piece, plan.slice, plan.copiers);
     channels_[i].stream().sharers = plan.sharers;
   }
-  for (size_t first = 0; first < channels; first += plan.streams)
-    crew.emplace_back([=, this](Job& job) { work(job, plan, first); });
+  return plan;
 }
 
-// Takes a slice only when a channel is free for it, and finishes the oldest first. It spins at the start, and
-// so through a short call, and again once the last slice has been taken. In between, a late wake-up delays
-// little.
-void Feeder::work(Job& job, const Plan& plan, size_t first) {
+// It takes a slice only when a channel is free for it, and finishes the oldest slice first. It spins at the
+// start, which covers a short call, and again after the last slice is taken. In between it sleeps, since the
+// other channels keep the GPU busy while it wakes.
+void Feeder::feed(Job& job, const Plan& plan, size_t thread) {
+  const size_t first = thread * plan.streams;
   const auto channel_of = [&](size_t turn) -> Channel& { return channels_[first + turn % plan.streams]; };
-  Clock::time_point spin_until = Clock::now() + kLongestSpin;
+  Clock::time_point spin_until = Clock::now() + kMaxSpin;
   bool ending = false;
   try {
     for (size_t turn = 0, idle = 0; idle < plan.streams; turn++) {
       Channel& channel = channel_of(turn);
-      if (job.is_taken() && !std::exchange(ending, true)) spin_until = Clock::now() + kLongestSpin;
+      if (job.is_taken() && !std::exchange(ending, true)) spin_until = Clock::now() + kMaxSpin;
       channel.finish(job, spin_until);
       if (const auto next = job.take(plan.slice)) {
         Pacing pacing;
@@ -134,52 +147,50 @@ void Feeder::work(Job& job, const Plan& plan, size_t first) {
   }
 }
 
-void Feeder::queue(const Call& call, const Places& places, void* stream) {
+void Feeder::queue(Request request, const Locations& locations, void* stream) {
   const std::unique_ptr<Stream> borrowed = device().borrow_stream(stream);
-  const std::vector<Piece> pieces = pieces_of(call, places);
+  Queued entry = {device().allocate(Memory::kPinned, kMasterSeedBytes), device().make_fence(), {}};
+  pin_master_seed(request, entry.master_seed);
+  const std::vector<Piece> pieces = pieces_of(request, locations);
   std::vector<size_t> slices;
   size_t needed = 0;
   for (const Piece& piece : pieces) {
-    slices.push_back(fit(piece, std::min(piece.call.count, kMostSlice), memory_limit_));
-    needed = std::max(needed, DeviceRun::memory_needed(target_, piece.call, slices.back(), piece.routes));
+    slices.push_back(fit(piece, std::min(piece.request.count, kMaxSlice), max_bytes_));
+    needed = std::max(needed, DeviceRun::memory_needed(target_, piece, slices.back()));
   }
   make_room(1, needed);
   DeviceRun& run = channels_.front().run();
   while (queued_.size() > 1 && queued_.front().done->passed()) queued_.pop_front();
 
-  Queued entry = {device().allocate(Memory::kPinned, kMasterSeedBytes), device().make_fence(), {}};
-  if (run.memory.size() < needed) {
-    entry.outgrown.push_back(std::exchange(run.memory, device().allocate(Memory::kDevice, needed)));
-  }
-  if (!queued_.empty()) borrowed->follow(*queued_.back().done);
+  if (run.memory.size() < needed)
+    entry.outgrown = std::exchange(run.memory, device().allocate(Memory::kDevice, needed));
   const Queued& queued = queued_.emplace_back(std::move(entry));
-  u8* seed = call.master_seed != nullptr ? queued.master_seed.data() : nullptr;
-  if (seed != nullptr) std::memcpy(seed, call.master_seed, kMasterSeedBytes);
   try {
+    if (queued_.size() > 1) borrowed->follow(*queued_[queued_.size() - 2].done);
     for (size_t i = 0; i < pieces.size(); i++) {
-      Call seeded = pieces[i].call;
-      seeded.master_seed = seed;
-      for (Job job(seeded); const auto slice = job.take(slices[i]);)
-        run.enqueue(*borrowed, *slice, pieces[i].routes);
+      for (Job job(pieces[i].request); const auto slice = job.take(slices[i]);)
+        run.enqueue(*borrowed, {*slice, pieces[i].routes});
     }
-    if (seed != nullptr) borrowed->fill(seed, 0, kMasterSeedBytes);
+    if (request.master_seed != nullptr) borrowed->fill(queued.master_seed.data(), 0, kMasterSeedBytes);
     borrowed->set(*queued.done);
   } catch (...) {
     borrowed->wait();
-    drain();
+    wait_for_queue();
     channels_.front().recover();
     throw;
   }
 }
 
-void Feeder::drain() {
+void Feeder::wait_for_queue() {
   if (queued_.empty()) return;
+  // They are dropped after a fault too, which wipes their seeds.
+  const std::deque<Queued> all = std::exchange(queued_, {});
+  device().require_intact();
   Stream& own = channels_.front().stream();
-  for (const Queued& queued : queued_) {
+  for (const Queued& queued : all) {
     if (!queued.done->passed()) own.follow(*queued.done);
   }
   if (!own.is_idle()) own.sleep();
-  queued_.clear();
   channels_.front().run().reset(own);
 }
 

@@ -1,73 +1,59 @@
-// Feeds one GPU: cuts calls into slices, and deals them to streams within a limit on memory.
+// Feeds GPUs: deals the slices of a request to streams, within a limit on memory.
 #pragma once
 
 #include <deque>
 
 #include "gpu/channel.hpp"
-#include "gpu/plan.hpp"
 
 namespace ctrugpu::gpu {
 
-using Places = std::array<Place, Call::kColumns>;
-
-// In one slice, for each multiprocessor of a card with a watchdog. The slowest operation takes 60 ms for them
-// on Hopper, in several launches, and they still fill the card four times over.
+// The limit on a slice, for each multiprocessor of a card with a watchdog. On Hopper the slowest operation
+// takes 60 ms for so many records, in several launches, and they still fill the card four times over.
 inline constexpr size_t kWatchedRecords = 2048;
 
-// Records of a call whose columns keep to one route each.
-struct Piece {
-  Call call;
-  Routes routes;
-};
-
-// Kernels read whole 16-byte words, so they get a copy of a device column that starts or ends inside one. A
-// large call has its first or last record cut off for that.
-std::vector<Piece> pieces_of(const Call& call, const Places& places);
-
-struct Hands {
-  unsigned threads = 0;
-  unsigned streams = 0;  // for each
-};
-
+// The streams and memory of one GPU.
 class Feeder {
  public:
-  // `threads` and `streams` may be 0, for as many as suit each call. Loads the kernels.
-  Feeder(const Target& target, unsigned threads, unsigned streams, size_t memory_limit);
+  // Loads the kernels. Each of the three limits may be 0, for the default.
+  Feeder(const Target& target, unsigned max_threads, unsigned max_streams, size_t max_bytes);
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
   ~Feeder();
 
-  // Adds the workers for a piece that `gpus` share, whose master seed is in pinned memory. It allocates
-  // only when a slice outgrows all before it.
-  void hire(const Piece& piece, size_t gpus, Crew& crew);
+  // Makes the channels ready for `count` records of a piece. It allocates only if they are too small.
+  Plan prepare(const Piece& piece, size_t count);
+  // The work of one of that plan's threads. The job's master seed is in pinned memory.
+  void feed(Job& job, const Plan& plan, size_t thread);
 
-  // Queues a call, whose columns the device can address, on a caller's stream.
-  void queue(const Call& call, const Places& places, void* stream);
-  // Waits for the queued calls.
-  void drain();
+  // Queues a request, whose columns the device can address, on a caller's stream.
+  void queue(Request request, const Locations& locations, void* stream);
+  void wait_for_queue();
 
   [[nodiscard]] const Device& device() const { return target_.device; }
-  [[nodiscard]] Hands last_hired() const { return last_hired_; }
+  // Pinned memory for the master seed of a request that is not queued.
+  [[nodiscard]] const Buffer& master_seed() const { return master_seed_; }
 
  private:
-  // What a queued call needs until the stream has passed it.
+  // What a queued request needs until the stream has passed it.
   struct Queued {
     Buffer master_seed;
     std::unique_ptr<Fence> done;
-    std::vector<Buffer> outgrown;
+    Buffer outgrown;  // device memory that earlier requests still use
   };
 
-  [[nodiscard]] size_t fit(const Piece& piece, size_t slice, size_t limit) const;
+  [[nodiscard]] size_t fit(const Piece& piece, size_t slice, size_t max_bytes) const;
   void make_room(size_t channels, size_t bytes_each);
-  void work(Job& job, const Plan& plan, size_t first);
 
   Target target_;
-  unsigned threads_;
-  unsigned streams_;
-  size_t memory_limit_;
-  Hands last_hired_;
-  std::deque<Channel> channels_;  // queued calls use the first one's memory
+  unsigned max_threads_;
+  unsigned max_streams_;
+  size_t max_bytes_;
+  Buffer master_seed_;
+  std::deque<Channel> channels_;  // queued requests use the first one's memory
   std::deque<Queued> queued_;
 };
+
+// Splits a request among the GPUs, none of which may have anything queued, and returns its first bad record.
+Failure run_on_gpus(std::span<Feeder* const> feeders, Request request, const Locations& locations);
 
 }  // namespace ctrugpu::gpu

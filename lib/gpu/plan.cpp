@@ -1,69 +1,126 @@
 #include "gpu/plan.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/thread_pool.hpp"
+#include "scheme/steps.hpp"
 
 namespace ctrugpu::gpu {
 namespace {
 
-constexpr size_t kLeastCopiedSlice = 1024;
-constexpr size_t kMostCopiedSlice = 32768;
-// Each stages its slices with the help of the pool. More would only queue for the driver's lock.
-constexpr size_t kMostStagingThreads = 4;
+// Copying this many records takes about as long as the launches for one.
+constexpr size_t kMaxUnalignedCopy = 16384;
+constexpr size_t kMinCopiedSlice = 1024;
+constexpr size_t kMaxCopiedSlice = 32768;
+// Each of these threads stages its slices with the pool's help. More would only queue for the driver's lock.
+constexpr size_t kMaxStagingThreads = 4;
 // A slice spreads over this share of the multiprocessors at least. Spread wider, each warp would hash for
 // fewer records in the same time.
-constexpr size_t kMostSharers = 4;
+constexpr size_t kMaxSharers = 4;
 // Key generation has no inputs to space its slices out. They would all end together, and the link would idle
 // until then. Such slices have full warps, and each inverts on few multiprocessors.
-constexpr size_t kMostKeygensAtOnce = 4;
+constexpr size_t kMaxKeygensAtOnce = 4;
 constexpr int kKeygenSharers = 16;
 // Leaves room for the alignment of columns, and for a key that all records share.
-constexpr size_t kMostStagedBytes = kMostKeptPinnedBytes - (size_t{16} << 10);
+constexpr size_t kMaxStagedBytes = kMaxKeptPinnedBytes - (size_t{16} << 10);
 
-size_t bytes_by_route(const Call& call, const Routes& routes, Route least) {
-  const Call::Columns columns = call.columns();
+// The bytes of one record that take the route `from` or a later one.
+size_t bytes_by_route(const Piece& piece, Route from) {
+  const Columns columns = piece.request.columns();
   size_t bytes = 0;
-  for (size_t i = 0; i < columns.size(); i++) bytes += routes[i] >= least ? columns[i].stride : 0;
+  for (size_t i = 0; i < columns.size(); i++) bytes += piece.routes[i] >= from ? columns[i].stride : 0;
   return bytes;
 }
 
-// Each slice costs its launches, and the link idles while the kernels of the last one run. The sum is least
-// at a size that goes with the root of the count, by a factor that grows with the launches' length.
-size_t copied_slice(const Call& call, size_t count) {
-  const bool makes_keys = call.operation == Operation::kKeygen || call.work == Call::Work::kFromSeeds;
-  const double factor = makes_keys ? 64 : call.operation == Operation::kDecaps ? 32 : 16;
+// Small slices cost more launches, and large ones leave the link idle while the last one's kernels run. The
+// best size is the square root of the count, times a factor that grows with the kernels' length.
+size_t copied_slice(const Scheme& scheme, const Request& request, size_t count) {
+  const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
+  const double factor = makes_keys ? 64 : request.operation() == Operation::kDecaps ? 32 : 16;
   const auto size = static_cast<size_t>(factor * std::sqrt(static_cast<double>(count)));
-  return std::clamp(size, kLeastCopiedSlice, kMostCopiedSlice);
+  return std::clamp(size, kMinCopiedSlice, kMaxCopiedSlice);
 }
 
 }  // namespace
 
-Plan::Plan(const Call& call, const Routes& routes, size_t count, size_t given_threads, size_t given_streams) {
-  const auto unless_given = [](size_t given, size_t best) { return given != 0 ? given : best; };
-  const size_t staged = bytes_by_route(call, routes, Route::kStaged);
-  const size_t copied = bytes_by_route(call, routes, Route::kCopied);
-  const size_t most = staged != 0 ? std::min(kMostStagedBytes / staged, kMostSlice) : kMostSlice;
-  slice = copied != 0 ? std::min(copied_slice(call, count), most) : most;
-
-  threads = unless_given(given_threads, 1);
-  if (8 * staged > copied) {
-    copiers = unless_given(given_threads, memory_threads());
-    threads = std::min({copiers, kMostStagingThreads, ceil_div(count, slice)});
+Locations::Locations(const Request& request) : gpu(request.table() != nullptr ? request.table()->gpu : -1) {
+  const Columns columns = request.columns();
+  for (size_t i = 0; i < columns.size() && request.count != 0; i++) {
+    if (columns[i].size == 0) continue;
+    const Location& found = (*this)[i] = locate({columns[i].data, columns[i].extent(request.count)});
+    any_on_host |= found.memory <= Memory::kPinned;
+    if (found.gpu < 0) continue;
+    if (gpu >= 0 && found.gpu != gpu) {
+      throw Error(ErrorKind::kUsage,
+                  fmt::format("one call has memory on GPUs {} and {}; keep its buffers and key set on one",
+                              gpu, found.gpu));
+    }
+    gpu = found.gpu;
   }
-  streams = unless_given(given_streams, copied == 0 ? 1 : std::max<size_t>(2, kCopyingStreams / threads));
-  if (channels() == 1) slice = most;  // nothing could overlap
-  if (copied == 0 || given_streams != 0) slice = std::min(slice, ceil_div(count, channels()));
+}
+
+std::vector<Piece> pieces_of(const Request& request, const Locations& locations) {
+  const Columns columns = request.columns();
+  const auto unaligned = [&](size_t column, size_t offset) {
+    const bool by_words = column != Columns::kSlots && column != Columns::kStatuses;
+    return by_words && locations[column].memory >= Memory::kDevice &&
+           reinterpret_cast<std::uintptr_t>(columns[column].data + offset) % 16 != 0;
+  };
+  std::vector<Piece> pieces;
+  const auto add = [&](size_t start, size_t end) {
+    if (start == end) return;
+    Piece& piece = pieces.emplace_back(Piece{request.slice(start, end - start), {}});
+    for (size_t i = 0; i < columns.size(); i++) {
+      if (columns[i].size == 0) continue;
+      const bool whole = columns[i].shared();
+      const bool overreads =
+          ((whole || start == 0) && unaligned(i, 0)) ||
+          ((whole || end == request.count) && unaligned(i, columns[i].extent(request.count)));
+      if (overreads || locations[i].memory == Memory::kPinned) piece.routes[i] = Route::kCopied;
+      if (locations[i].memory == Memory::kPageable) piece.routes[i] = Route::kStaged;
+    }
+  };
+  size_t start = 0;
+  size_t end = request.count;
+  for (size_t i = 0; i < columns.size() && request.count > kMaxUnalignedCopy; i++) {
+    if (columns[i].shared()) continue;
+    if (unaligned(i, 0)) start = 1;
+    if (unaligned(i, columns[i].extent(request.count))) end = request.count - 1;
+  }
+  add(0, start);
+  add(start, end);
+  add(end, request.count);
+  return pieces;
+}
+
+Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_threads, size_t max_streams) {
+  const auto unless_given = [](size_t given, size_t best) { return given != 0 ? given : best; };
+  const size_t staged = bytes_by_route(piece, Route::kStaged);
+  const size_t copied = bytes_by_route(piece, Route::kCopied);
+  const size_t max_slice = staged != 0 ? std::min(kMaxStagedBytes / staged, kMaxSlice) : kMaxSlice;
+  slice = copied != 0 ? std::min(copied_slice(scheme, piece.request, count), max_slice) : max_slice;
+
+  threads = unless_given(max_threads, 1);
+  if (8 * staged > copied) {
+    copiers = unless_given(max_threads, memory_threads());
+    threads = std::min({copiers, kMaxStagingThreads, ceil_div(count, slice)});
+  }
+  streams = unless_given(max_streams, copied == 0 ? 1 : std::max<size_t>(2, kCopyingStreams / threads));
+  if (channels() == 1) slice = max_slice;  // nothing could overlap
+  if (copied == 0 || max_streams != 0) slice = std::min(slice, ceil_div(count, channels()));
   slice = ceil_div(count, ceil_div(count, slice));
 
   const size_t slices = ceil_div(count, slice);
   threads = std::min(threads, slices);
   streams = std::min(streams, ceil_div(slices, threads));
 
-  const bool paced = call.operation == Operation::kKeygen && copied != 0 && given_streams == 0 &&
-                     streams > kMostKeygensAtOnce;
-  computing = paced ? kMostKeygensAtOnce : streams;
-  sharers = paced ? kKeygenSharers : static_cast<int>(std::clamp<size_t>(channels() / 2, 1, kMostSharers));
+  const bool paced = piece.request.operation() == Operation::kKeygen && copied != 0 && max_streams == 0 &&
+                     streams > kMaxKeygensAtOnce;
+  computing = paced ? kMaxKeygensAtOnce : streams;
+  sharers = paced ? kKeygenSharers : static_cast<int>(std::clamp<size_t>(channels() / 2, 1, kMaxSharers));
 }
 
 }  // namespace ctrugpu::gpu

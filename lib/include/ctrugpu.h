@@ -5,7 +5,8 @@
  * buffer. Randomness comes from the operating system.
  *
  * A handle serves one call at a time. Separate handles are independent. A child after fork() may close its
- * parent's handles, and must open its own for anything else. */
+ * parent's handles, and must open its own for anything else. A call needs 104 KiB of free stack, so a thread
+ * with 128 KiB is enough. */
 #ifndef CTRUGPU_H
 #define CTRUGPU_H
 
@@ -25,7 +26,7 @@ typedef enum ctrugpu_status {
   CTRUGPU_INTERNAL = 1,     /* a fault, on the GPU or elsewhere */
   CTRUGPU_USAGE = 2,        /* an unknown name, a null pointer, a wrong size, index or buffer */
   CTRUGPU_INPUT_OUTPUT = 3, /* the operating system refused to read or write */
-  CTRUGPU_BAD_INPUT = 4,    /* a key failed its scheme's checks */
+  CTRUGPU_BAD_INPUT = 4,    /* a key or ciphertext failed its scheme's checks */
   CTRUGPU_UNAVAILABLE = 6,  /* the back end cannot run here, or memory ran out */
   CTRUGPU_PARTIAL = 7       /* only with `statuses`: some records failed, and all the others are done */
 } ctrugpu_status;
@@ -34,7 +35,8 @@ typedef enum ctrugpu_status {
 typedef struct ctrugpu_kem ctrugpu_kem;
 
 /* `scheme` is a name that `ctrugpu info` lists. `backend` is one too, or "cpu" or "gpu" for the best of that
- * kind, or "auto" (also NULL), which alone falls back. On failure *kem is set to NULL. */
+ * kind, or "auto" (also NULL), which alone falls back. Where that gives "amx", Linux raises the minimum size
+ * of the process's signal stacks. On failure *kem is set to NULL. */
 CTRUGPU_API ctrugpu_status ctrugpu_open(const char* scheme, const char* backend, ctrugpu_kem** kem);
 
 /* Waits for its queued calls, then wipes and frees all that the handle holds, or leaves that to the last of
@@ -98,8 +100,7 @@ typedef struct ctrugpu_options {
   uint32_t streams; /* the most for each thread that feeds a GPU */
 } ctrugpu_options;
 
-/* ctrugpu_open with options, which may be NULL. Here "cpu" and "auto" may also take "amx", for which Linux
- * raises the least size of the process's signal stacks. ctrugpu_open takes it only by name. */
+/* ctrugpu_open with options, which may be NULL. */
 CTRUGPU_API ctrugpu_status ctrugpu_open_with(const char* scheme, const char* backend,
                                              const ctrugpu_options* options, ctrugpu_kem** kem);
 
@@ -117,7 +118,8 @@ CTRUGPU_API ctrugpu_status ctrugpu_alloc(ctrugpu_kem* kem, uint32_t memory, size
 CTRUGPU_API void ctrugpu_free(void* block);
 
 /* Numbered slots for keys, kept where the handle computes: on its first GPU, or in host memory for the CPU.
- * "auto" takes the GPU if there is one with room. A slot is empty, or holds a public key or a key pair. */
+ * "auto" takes the GPU if there is one with room. A set in host memory is refused beside device memory and
+ * CTRUGPU_ON_STREAM. A slot is empty, or holds a public key or a key pair. */
 typedef struct ctrugpu_key_set ctrugpu_key_set;
 
 /* The slots start empty. The set serves only this handle. On failure *set is set to NULL. */

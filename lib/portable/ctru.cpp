@@ -155,7 +155,9 @@ class Ctru {
     return centred_binomial<P::kEta, P::kN>(bytes.data());
   }
 
-  static void encrypt(const PublicKey& key, const Message& message, u8* ciphertext, u8* shared_secret) {
+  // This and decrypt() stay out of line, so that their large locals share the same part of the stack.
+  [[gnu::noinline]] static void encrypt(const PublicKey& key, const Message& message, u8* ciphertext,
+                                        u8* shared_secret) {
     std::array<u8, P::kSharedSecretBytes + P::kSeedBytes> secret_and_coin;
     hash(kSha3_512, {key.prefix, message}, secret_and_coin);
     std::copy_n(secret_and_coin.begin(), P::kSharedSecretBytes, shared_secret);
@@ -174,7 +176,7 @@ class Ctru {
     pack<P::kD>(c, ciphertext);
   }
 
-  static Message decrypt(const Poly& f, const u8* ciphertext) {
+  [[gnu::noinline]] static Message decrypt(const Poly& f, const u8* ciphertext) {
     Poly c;
     unpack<P::kD>(ciphertext, c);
     const auto noisy = ring_product<P::kRing>(f, c);

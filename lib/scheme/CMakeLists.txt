@@ -1,1 +1,1 @@
-ctrugpu_library(scheme SOURCES batch.cpp call.cpp LINK ctrugpu_base)
+ctrugpu_library(scheme SOURCES batch.cpp request.cpp steps.cpp LINK ctrugpu_base)

@@ -23,6 +23,12 @@ struct Column {
   [[nodiscard]] CTRUGPU_INLINE Column from(size_t first) const { return {(*this)[first], size, stride}; }
   // The bytes that `count` > 0 records cover.
   [[nodiscard]] CTRUGPU_INLINE size_t extent(size_t count) const { return (count - 1) * stride + size; }
+  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to a pointer to const
+  CTRUGPU_INLINE operator Column<const Byte>() const
+    requires(!std::is_const_v<Byte>)
+  {
+    return {data, size, stride};
+  }
 };
 
 // Bytes [start, start + size) of each record of a column.
@@ -104,7 +110,7 @@ struct CpuKem {
   size_t lanes;  // records that it works on at once: a slice is best a multiple of this
   // For checking a key. Set where it is quicker than KeyTools', or gives zeros if the halves do not fit.
   void (*public_key_of)(const u8* secret_key, u8* public_key) = nullptr;
-  // Set where a record is so quick that wiping the most would show.
+  // Set it lower where a record is so quick that wiping all of kWipedStackBytes would slow it.
   size_t stack_bytes = kWipedStackBytes;
 };
 

@@ -18,6 +18,8 @@ constexpr std::string_view name_of(Operation operation) {
   return kNames[static_cast<size_t>(operation)];
 }
 
+inline constexpr size_t kMaxSeedBytes = 128;
+
 struct Scheme {
   std::string_view name;
   size_t public_key_bytes;
@@ -49,6 +51,7 @@ concept KemParameters = requires {
 template <class P>
 constexpr Scheme describe_scheme(std::string_view name, int category, std::string_view standard,
                                  size_t expanded_key_bytes = P::kSecretKeyBytes) {
+  static_assert(P::kKeySeedBytes <= kMaxSeedBytes && P::kEncapsSeedBytes <= kMaxSeedBytes);
   return {.name = name,
           .public_key_bytes = P::kPublicKeyBytes,
           .secret_key_bytes = P::kSecretKeyBytes,

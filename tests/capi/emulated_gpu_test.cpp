@@ -143,24 +143,23 @@ TEST_CASE("auto carries on with the CPU when the GPU's memory runs out") {
 
 TEST_CASE("kernels get a device column in place only where its 16-byte words lie inside it") {
   alignas(16) static u8 origin[16];
-  gpu::Places places;
+  gpu::Locations places;
   places.fill({gpu::Memory::kDevice, 0});
   for (const size_t count : {1, 8, 9, 20000, 20001}) {
     for (const size_t skew : {0, 1, 8}) {
       for (const size_t stride : {0, 1158}) {
         CAPTURE(count, skew, stride);
-        Call call;
-        call.count = count;
-        call.keys = {origin + skew, 1158, stride};
+        const InputColumn keys = {origin + skew, 1158, stride};
+        const Request call(count, Decaps{keys, {}, {}});
         size_t next = 0;
         size_t copied = 0;
         for (const gpu::Piece& piece : gpu::pieces_of(call, places)) {
-          REQUIRE(piece.call.first == std::exchange(next, next + piece.call.count));
-          const size_t start = skew + piece.call.first * stride;
-          const bool inside = start / 16 * 16 >= skew && round_up(start + call.keys.extent(piece.call.count),
-                                                                  16) <= skew + call.keys.extent(count);
-          CHECK((piece.routes[Call::kKeys] == gpu::Route::kInPlace) == inside);
-          copied += inside ? 0 : piece.call.count;
+          REQUIRE(piece.request.first == std::exchange(next, next + piece.request.count));
+          const size_t start = skew + piece.request.first * stride;
+          const bool inside = start / 16 * 16 >= skew && round_up(start + keys.extent(piece.request.count),
+                                                                  16) <= skew + keys.extent(count);
+          CHECK((piece.routes[Columns::kSecretKeys] == gpu::Route::kInPlace) == inside);
+          copied += inside ? 0 : piece.request.count;
         }
         CHECK(next == count);
         CHECK((count < 20000 || stride == 0 || copied <= 2));

@@ -254,9 +254,12 @@ TEST_CASE("a public key that is one bit off is not a secret key's other half", "
   });
 }
 
-TEST_CASE("calls work on a thread with a small stack", "[backend][own_stack]") {
+TEST_CASE("calls work on a thread with 128 KiB of stack", "[backend][own_stack]") {
   if (const auto reason = why_unavailable(tested_backend())) return skip(*reason);
   const auto work = [](void* agreed) -> void* {
+    // The program's own use of the stack, which leaves what the header asks for.
+    std::array<volatile u8, 16 << 10> used;
+    used.front() = 0;
     ctrugpu_kem* kem = nullptr;
     ctrugpu_open("ctru-prime-1277", name_of(tested_backend()).data(), &kem);
     Data public_key(ctrugpu_public_key_size(kem)), secret_key(ctrugpu_secret_key_size(kem));

@@ -12,16 +12,6 @@
 #include "tests/capi/client.hpp"
 
 namespace ctrugpu::test {
-namespace {
-
-void* open_with_late_close(void* key) {
-  ctrugpu_kem* kem = nullptr;
-  ctrugpu_open("cntr-768", "portable", &kem);
-  pthread_setspecific(*static_cast<pthread_key_t*>(key), kem);
-  return kem;
-}
-
-}  // namespace
 
 TEST_CASE("a signal that the program waits for does not go to the library's threads", "[.][guest]") {
   const pid_t child = fork();
@@ -62,27 +52,8 @@ TEST_CASE("the pool's threads work on the cores of their caller, not of the one 
   CHECK(cores_of_helper(all) == CPU_COUNT(&all));
 }
 
-TEST_CASE("small threads that close their handles as they end leave no stack behind", "[.][guest]") {
-  pthread_key_t key;
-  pthread_attr_t attributes;
-  REQUIRE(pthread_key_create(&key, [](void* kem) { ctrugpu_close(static_cast<ctrugpu_kem*>(kem)); }) == 0);
-  REQUIRE(pthread_attr_init(&attributes) == 0);
-  REQUIRE(pthread_attr_setstacksize(&attributes, 128 << 10) == 0);
-  const auto kibibytes_after = [&](int threads) {
-    for (int i = 0; i < threads; i++) {
-      pthread_t thread;
-      void* opened = nullptr;
-      REQUIRE(pthread_create(&thread, &attributes, open_with_late_close, &key) == 0);
-      REQUIRE(pthread_join(thread, &opened) == 0);
-      REQUIRE(opened != nullptr);
-    }
-    return std::stol(system_field("/proc/self/status", "VmSize"));
-  };
-  const long before = kibibytes_after(2);
-  CHECK(kibibytes_after(10) - before < 8 << 10);
-}
-
-TEST_CASE("after ctrugpu_open, the program can still set up a small signal stack", "[.][guest_of_amx]") {
+TEST_CASE("a small signal stack is still allowed after opening avx512, but not after amx",
+          "[.][guest_of_amx]") {
   if (system_field("/proc/cpuinfo", "flags").find("amx_int8") == std::string::npos)
     return skip("this CPU lacks AMX");
   static std::array<u8, 8192> room;
@@ -92,10 +63,10 @@ TEST_CASE("after ctrugpu_open, the program can still set up a small signal stack
     return sigaltstack(&small, nullptr) == 0 && sigaltstack(&none, nullptr) == 0;
   };
   ctrugpu_kem* kem = nullptr;
-  REQUIRE(ctrugpu_open("ctru-prime-761", nullptr, &kem) == CTRUGPU_OK);
+  REQUIRE(ctrugpu_open("ctru-prime-761", "avx512", &kem) == CTRUGPU_OK);
   ctrugpu_close(kem);
   CHECK(fits());
-  REQUIRE(ctrugpu_open_with("ctru-prime-761", nullptr, nullptr, &kem) == CTRUGPU_OK);
+  REQUIRE(ctrugpu_open("ctru-prime-761", nullptr, &kem) == CTRUGPU_OK);
   ctrugpu_close(kem);
   CHECK_FALSE(fits());
 }

@@ -64,8 +64,9 @@ class AmongGoodKeys {
     std::vector<u8> keys = copy_of(is_encaps ? good_.public_keys : good_.secret_keys);
     std::ranges::copy(key, &keys[index * key.size()]);
     Outcome outcome = {std::vector<u8>(kCount), copy_of(good_.ciphertexts), copy_of(good_.sent)};
-    Call call = is_encaps ? encaps_batch(engine.scheme(), keys, seed_, outcome.ciphertexts, outcome.secrets)
-                          : decaps_batch(engine.scheme(), keys, outcome.ciphertexts, outcome.secrets);
+    Request call = is_encaps
+                       ? encaps_batch(engine.scheme(), keys, seed_, outcome.ciphertexts, outcome.secrets)
+                       : decaps_batch(engine.scheme(), keys, outcome.ciphertexts, outcome.secrets);
     call.statuses = {outcome.statuses.data(), 1, 1};
     engine.run(call);
     return outcome;

@@ -76,6 +76,10 @@ void EmulatedQueue::run_until(size_t steps) {
   }
 }
 
+void EmulatedDevice::require_intact() const {
+  if (was_reset) throw Error(ErrorKind::kUnavailable, "the emulated GPU was reset");
+}
+
 std::unique_ptr<gpu::Stream> EmulatedDevice::make_stream() const {
   return std::make_unique<EmulatedStream>(*this, nullptr);
 }
@@ -113,7 +117,7 @@ gpu::Memory EmulatedDevice::memory_at(const u8* address) const {
 
 Buffer EmulatedDevice::allocate(gpu::Memory memory, size_t size) const {
   const size_t counted = memory == gpu::Memory::kDevice ? size : 0;
-  if (counted > free_bytes()) throw OutOfMemory("the emulated GPU is full");
+  if (is_full || counted > free_bytes()) throw OutOfMemory("the emulated GPU is full");
   const auto block = std::make_shared<Buffer>(round_up(size + 1, 16));
   std::ranges::fill(block->bytes(), 0x5a);
   held_bytes += counted;

@@ -25,6 +25,7 @@ class EmulatedDevice final : public gpu::Device {
   explicit EmulatedDevice(gpu::DeviceInfo info) : info_(std::move(info)) {}
 
   [[nodiscard]] const gpu::DeviceInfo& info() const override { return info_; }
+  void require_intact() const override;
   [[nodiscard]] size_t reported_free_bytes() const override { return info_.memory_bytes - held_bytes; }
   // Takes kManaged too.
   [[nodiscard]] Buffer allocate(gpu::Memory memory, size_t size) const override;
@@ -39,6 +40,8 @@ class EmulatedDevice final : public gpu::Device {
   [[nodiscard]] gpu::Memory memory_at(const u8* address) const;
 
   mutable std::atomic<size_t> held_bytes = 0;  // of device memory
+  mutable std::atomic<bool> is_full = false;   // every allocation fails, of pinned memory too
+  mutable std::atomic<bool> was_reset = false;
   mutable std::atomic<size_t> allocations = 0;
   mutable std::atomic<size_t> launches = 0;
   mutable std::atomic<int> code_capability = 90;  // what the kernels claim to be compiled for
@@ -57,8 +60,8 @@ class EmulatedDevice final : public gpu::Device {
 };
 
 // The survey of a program linked with `emulated_gpu`: device 0 has compute capability 9.0 and one
-// multiprocessor, so that small batches fill warps; 1 is like it with two, and a watchdog; 2 has 7.5, its 64
-// KB of shared memory, and little else.
+// multiprocessor, so that small batches fill warps; 1 is like it with two, and as under Windows has a
+// watchdog and no concurrent managed access; 2 has 7.5, its 64 KB of shared memory, and little else.
 const EmulatedDevice& emulated_device(int index);
 
 }  // namespace ctrugpu::test

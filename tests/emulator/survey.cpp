@@ -19,11 +19,13 @@ const test::EmulatedDevice& test::emulated_device(int index) {
   return devices[index];
 }
 
-gpu::Place gpu::locate(Bytes bytes) {
+gpu::Location gpu::locate(Bytes bytes) {
   for (const DeviceInfo& info : survey().devices) {
     const Memory memory = test::emulated_device(info.index).memory_at(bytes.data());
     if (!bytes.empty() && memory != Memory::kPageable)
-      return {memory, memory == Memory::kDevice ? info.index : -1};
+      return {memory, memory == Memory::kDevice || (memory == Memory::kManaged && info.has_watchdog)
+                          ? info.index
+                          : -1};
   }
   return {};
 }

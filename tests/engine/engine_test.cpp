@@ -67,11 +67,8 @@ TEST_CASE("an engine fills in its settings, and refuses those that make no sense
   Engine engine(scheme, Backend::kPortable, {.streams = 3});
   CHECK(engine.settings().threads == usable_cores());
   CHECK(engine.settings().streams == 0);
-  Call copies;
-  copies.work = Call::Work::kCopiesOnly;
-  CHECK(error_of([&] { engine.run(copies); }).kind() == ErrorKind::kUsage);
-  for (const EngineSettings& settings : {EngineSettings{.threads = kMostThreads + 1},
-                                         {.streams = kMostStreams + 1},
+  for (const EngineSettings& settings : {EngineSettings{.threads = kMaxThreads + 1},
+                                         {.streams = kMaxStreams + 1},
                                          {.devices = std::vector<int>()}}) {
     CHECK(error_of([&] { Engine(scheme, Backend::kPortable, settings); }).kind() == ErrorKind::kUsage);
   }

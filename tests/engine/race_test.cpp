@@ -6,11 +6,12 @@ namespace ctrugpu::test {
 namespace {
 
 // The time that 1,000 calls take, over what the quicker side alone would.
-double cost_of_choosing(Race& race, double cpu, double gpu, double least_cpu) {
+double cost_of_choosing(Race& race, double cpu, double gpu, double min_cpu) {
   constexpr int kCalls = 1000;
   double total = 0;
+  race.enter(1, min_cpu);
   for (int i = 0; i < kCalls; i++) {
-    const bool on_gpu = race.picks_gpu(least_cpu);
+    const bool on_gpu = race.picks_gpu();
     race.record(on_gpu, on_gpu ? gpu : cpu);
     total += on_gpu ? gpu : cpu;
   }

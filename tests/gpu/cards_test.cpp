@@ -41,12 +41,12 @@ void only_count(kernels::Launcher& /*launcher*/, const kernels::Task& task) {
 TEST_CASE("code for 7.5 on a newer card gets cuda-core, and tensor-core says how to build for it") {
   const SchemeEntry& scheme = find_scheme("cntr-768");
   const int own = emulated_device(1).code_capability.exchange(75);
-  const Backend best = choose_backend("gpu", scheme, {.devices = {1}});
+  const Backend best = choose_backend("gpu", scheme, {1});
   const auto reason = why_unavailable(Backend::kTensorCore, 1);
   emulated_device(1).code_capability = own;
   CHECK(best == Backend::kCudaCore);
   CHECK(reason.value_or("").find("is for 7.5; build again") != std::string::npos);
-  CHECK(choose_backend("gpu", scheme, {.devices = {1}}) == Backend::kTensorCore);
+  CHECK(choose_backend("gpu", scheme, {1}) == Backend::kTensorCore);
 }
 
 TEST_CASE("a known answer is checked once in a process") {
@@ -71,7 +71,8 @@ TEST_CASE("a wrong known answer is an error that names the card, and auto stays 
 
       Dispatcher automatic(scheme, "auto", {.devices = devices});
       CHECK_FALSE(is_gpu(automatic.expect(Operation::kKeygen, kEndlessJob)));
-      CHECK(mentions(error_of([&] { automatic.require_gpu(); }), "wrong known answer"));
+      CHECK(mentions(error_of([&] { automatic.place(Dispatcher::Need::kGpu, [](Engine&) {}); }),
+                     "wrong known answer"));
     }
     CHECK(Dispatcher(scheme, "auto").expect(Operation::kKeygen, kEndlessJob) == Backend::kTensorCore);
   }
@@ -88,13 +89,13 @@ TEST_CASE("a card with a watchdog gets short launches, on a caller's stream too"
     return emulated_device(device).allocate(gpu::Memory::kDevice, size);
   });
   const MasterSeed seed;
-  const Call call = records.batch(Operation::kEncaps, seed);
+  const Request call = records.batch(Operation::kEncaps, seed);
   Engine engine(scheme, Backend::kTensorCore, {.devices = {device}});
   largest_launch = 0;
   engine.run(call);
   CHECK(std::exchange(largest_launch, 0) == expected);
-  engine.queue(call, locate(call), nullptr);
-  engine.drain();
+  engine.queue(call, gpu::Locations(call), nullptr);
+  engine.wait_for_queue();
   CHECK(largest_launch == expected);
 }
 

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "gpu/device_run.hpp"
 #include "tests/support/round_trips.hpp"
 
 namespace ctrugpu::test {
@@ -10,7 +11,8 @@ TEST_CASE("a plan keeps to the limits that it is given, and leaves no thread wit
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 2000; trial++) {
     const Scheme& scheme = all_schemes()[random() % all_schemes().size()];
-    const Call call = Records(scheme, 2, 2).batch(kOperations[random() % kOperations.size()], MasterSeed());
+    const Request request =
+        Records(scheme, 2, 2).batch(kOperations[random() % kOperations.size()], MasterSeed());
     gpu::Routes routes{};
     for (gpu::Route& route : routes) route = static_cast<gpu::Route>(random() % 3);
     const size_t count = 1 + random() % (size_t{2} << random() % 21);
@@ -18,10 +20,11 @@ TEST_CASE("a plan keeps to the limits that it is given, and leaves no thread wit
     const size_t streams = random() % 5;
     CAPTURE(trial, count, threads, streams);
 
-    const gpu::Plan plan(call, routes, count, threads, streams);
+    const gpu::Plan plan(scheme, {request, routes}, count, threads, streams);
     REQUIRE((threads == 0 || std::max(plan.threads, plan.copiers) <= threads));
     REQUIRE((streams == 0 || plan.streams <= streams));
-    REQUIRE(gpu::Layout(call, plan.slice, routes, gpu::Route::kStaged).total() <= gpu::kMostKeptPinnedBytes);
+    REQUIRE(gpu::Layout({request, routes}, plan.slice, gpu::Route::kStaged).total() <=
+            gpu::kMaxKeptPinnedBytes);
     REQUIRE(plan.slice != 0);
     REQUIRE((plan.computing >= 1 && plan.computing <= plan.streams));
     REQUIRE(plan.threads <= ceil_div(count, plan.slice));
@@ -33,9 +36,14 @@ TEST_CASE("one stream takes a call from pinned memory whole, and eight pace thei
   const MasterSeed seed;
   gpu::Routes routes;
   routes.fill(gpu::Route::kCopied);
-  CHECK(gpu::Plan(records.batch(Operation::kEncaps, seed), routes, 4096, 0, 1).slice == 4096);
-  CHECK(gpu::Plan(records.batch(Operation::kEncaps, seed), routes, 1 << 18, 0, 0).computing == 8);
-  CHECK(gpu::Plan(records.batch(Operation::kKeygen, seed), routes, 1 << 18, 0, 0).computing == 4);
+  CHECK(gpu::Plan(records.scheme, {records.batch(Operation::kEncaps, seed), routes}, 4096, 0, 1).slice ==
+        4096);
+  CHECK(
+      gpu::Plan(records.scheme, {records.batch(Operation::kEncaps, seed), routes}, 1 << 18, 0, 0).computing ==
+      8);
+  CHECK(
+      gpu::Plan(records.scheme, {records.batch(Operation::kKeygen, seed), routes}, 1 << 18, 0, 0).computing ==
+      4);
 }
 
 }  // namespace ctrugpu::test

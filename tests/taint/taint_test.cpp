@@ -170,25 +170,22 @@ void run_key_paths(Dispatcher& dispatcher) {
   classify({master.data(), kMasterSeedBytes});
   dispatcher.run(keygen);
   std::array<u8, kCount> statuses;
-  const KeyCall keys = {kCount, {}, keygen.secrets, {statuses.data(), 1, 1}, &set.table()};
-  REQUIRE_FALSE(load_keys(dispatcher, keys).has_value());
+  const OutputColumn status_bytes = rows_in(statuses.data(), 1);
+  REQUIRE_FALSE(run(dispatcher, LoadKeys{&set.table(), {}, {kCount, {}, keygen.secrets, status_bytes}}));
 
-  for (const Operation operation : {Operation::kEncaps, Operation::kDecaps}) {
-    Call call = records.batch(operation, master);
-    call.keys = {};
-    call.table = &set.table();
-    call.statuses = keys.statuses;
-    REQUIRE_FALSE(dispatcher.run(call).has_value());
-    publish(records.ciphertexts.bytes());
-  }
+  const Batch encaps = records.batch(Operation::kEncaps, master);
+  const Batch decaps = records.batch(Operation::kDecaps, master);
+  Request from_set(kCount, EncapsFromSet{&set.table(), {}, {}, encaps.outputs, encaps.secrets}, status_bytes);
+  from_set.master_seed = master.data();
+  REQUIRE_FALSE(dispatcher.run(from_set));
+  publish(records.ciphertexts.bytes());
+  REQUIRE_FALSE(
+      dispatcher.run({kCount, DecapsFromSet{&set.table(), {}, decaps.inputs, decaps.secrets}, status_bytes}));
   require_secret_then_publish(records.sent);
   require_secret_then_publish(records.received);
   REQUIRE(std::ranges::equal(records.sent.bytes(), records.received.bytes()));
 
-  Call compact = records.batch(Operation::kDecaps, master);
-  compact.work = Call::Work::kFromSeeds;
-  compact.keys = keygen.inputs;
-  dispatcher.run(compact);
+  dispatcher.run({kCount, DecapsFromSeeds{keygen.inputs, decaps.inputs, decaps.secrets}});
   require_secret_then_publish(records.received);
   REQUIRE(std::ranges::equal(records.sent.bytes(), records.received.bytes()));
 }

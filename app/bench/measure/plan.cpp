@@ -150,7 +150,7 @@ class Planner {
             : std::vector<u64>{0};
     point.default_streams = !gpu || sweep.streams.empty();
     point.default_threads = sweep.threads.empty();
-    for (const u64 threads : or_default(sweep.threads, {gpu ? 1 : std::min(usable_cores(), kMostThreads)})) {
+    for (const u64 threads : or_default(sweep.threads, {gpu ? 1 : std::min(usable_cores(), kMaxThreads)})) {
       for (const u64 streams : all_streams) {
         for (const u64 batch : sweep.batches) {
           if (++combinations_ > kMostPoints) {

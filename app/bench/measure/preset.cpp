@@ -42,8 +42,8 @@ constexpr std::array<NameAxis, 5> kNameAxes = {{{"size", &Sweep::sizes},
                                                 {"mode", &Sweep::modes},
                                                 {"keys", &Sweep::keys}}};
 constexpr std::array<NumberAxis, 3> kNumberAxes = {{{"batch", &Sweep::batches, kMostBatch},
-                                                    {"streams", &Sweep::streams, kMostStreams},
-                                                    {"threads", &Sweep::threads, kMostThreads}}};
+                                                    {"streams", &Sweep::streams, kMaxStreams},
+                                                    {"threads", &Sweep::threads, kMaxThreads}}};
 
 [[noreturn]] void refuse_setting(std::string_view key, std::string_view expected) {
   throw Error(ErrorKind::kUsage, fmt::format("{}: expected {}", printable(key), expected));

@@ -9,8 +9,8 @@
 
 #include "app/bench/machine/host.hpp"
 #include "app/bench/measure/sampler.hpp"
+#include "app/bench/workloads/link_probe.hpp"
 #include "base/random.hpp"
-#include "capi/general_call.hpp"
 #include "engine/choice.hpp"
 
 namespace ctrugpu::bench {
@@ -117,16 +117,23 @@ class KemTrial final : public Trial {
     if (times_keys) kept_.seconds_a_record = (seconds_now() - start) / static_cast<double>(keys_);
   }
 
-  void run_copies_only() override { run_general_call(*kem_->dispatcher, call(operation_), true); }
+  void run_copies_only() override {
+    if (!link_) link_.emplace(scheme_, point_.backend, settings());
+    link_->run(request());
+  }
 
   void fill_defaults(Point& point) const override {
     if (!is_gpu(point.backend)) return;
-    const gpu::Hands hands = kem_->dispatcher->first().last_hands();
-    if (point.default_threads) point.threads = hands.threads;
-    if (point.default_streams) point.streams = hands.streams;
+    const gpu::Locations locations(request());
+    const size_t gpus = locations.gpu >= 0 ? 1 : workspace_.devices().size();
+    const gpu::Plan plan(scheme_, gpu::pieces_of(request(), locations).back(), ceil_div(point.batch, gpus),
+                         settings().threads, settings().streams);
+    if (point.default_threads) point.threads = static_cast<u32>(plan.threads);
+    if (point.default_streams) point.streams = static_cast<u32>(plan.streams);
   }
 
   void poison() override {
+    link_.reset();
     if (operation_ == Operation::kDecaps) return workspace_.fill(parts_[kReceived], kPoison);
     for (const size_t index : checked_records(point_.batch)) {
       const bool makes_keys = operation_ == Operation::kKeygen;
@@ -186,6 +193,29 @@ class KemTrial final : public Trial {
 
   [[nodiscard]] ctrugpu_call call(Operation operation) const {
     return call_on(parts_, operation, operation == Operation::kKeygen ? keys_ : point_.batch, set_.get());
+  }
+
+  [[nodiscard]] EngineSettings settings() const {
+    return {point_.default_threads ? 0 : point_.threads, point_.default_streams ? 0 : point_.streams,
+            workspace_.devices()};
+  }
+
+  // The timed call, for the probe and the plan. Neither reads the keys of a set, so an empty table stands for
+  // it.
+  [[nodiscard]] Request request() const {
+    const auto column = [&](Part part) {
+      const size_t size = record_sizes(scheme_)[part];
+      return OutputColumn{parts_[part].data(), size,
+                          part <= kSecretKeys && point_.keys == Keys::kShared ? 0 : size};
+    };
+    const std::array<Request::Kind, 6> kinds = {
+        Keygen{{}, column(kPublicKeys), column(kSecretKeys)},
+        Encaps{column(kPublicKeys), {}, column(kCiphertexts), column(kSent)},
+        Decaps{column(kSecretKeys), column(kCiphertexts), column(kReceived)},
+        KeygenIntoSet{&no_keys_, {}, {}, column(kPublicKeys)},
+        EncapsFromSet{&no_keys_, column(kSlots), {}, column(kCiphertexts), column(kSent)},
+        DecapsFromSet{&no_keys_, column(kSlots), column(kCiphertexts), column(kReceived)}};
+    return {point_.batch, kinds[static_cast<size_t>(operation_) + (set_ ? kOperations.size() : 0)]};
   }
 
   // Empty if the point has no such part.
@@ -268,6 +298,8 @@ class KemTrial final : public Trial {
   size_t earlier_keys_;
   Parts parts_;
   std::shared_ptr<ctrugpu_key_set> set_;
+  KeyTable no_keys_ = {.gpu = workspace_.devices().front()};
+  std::optional<LinkProbe> link_;
 };
 
 class KemWorkload final : public Workload {

@@ -1,7 +1,11 @@
-#include "engine/cpu_worker.hpp"
+#include "engine/cpu_run.hpp"
 
 #include <cstring>
 #include <utility>
+
+#include "base/random.hpp"
+#include "scheme/job.hpp"
+#include "scheme/steps.hpp"
 
 namespace ctrugpu {
 namespace {
@@ -10,18 +14,18 @@ namespace {
 // takes fewer and larger ones.
 constexpr size_t kSlicesPerThread = 8;
 constexpr size_t kKeygenSlicesPerThread = 2;
-constexpr size_t kMostRecordsInSlice = 8192;
-constexpr size_t kMostKeysInRoom = 512;
+constexpr size_t kMaxSlice = 8192;
+constexpr size_t kMaxBufferedKeys = 512;
 
 void copy_key(u8* to, const u8* from, size_t size) {
   if (from == nullptr) return wipe(to, size);
   if (size != 0) std::memcpy(to, from, size);
 }
 
-// One slice's work.
+// Runs the steps of one slice.
 class CpuRun {
  public:
-  CpuRun(const CpuKem& kem, const Call& slice, Job& job) : kem_(kem), slice_(slice), job_(job) {}
+  CpuRun(const CpuKem& kem, const Request& slice, Job& job) : kem_(kem), slice_(slice), job_(job) {}
 
   void run(const Steps& steps) const {
     if (has_statuses()) std::memset(slice_.statuses.data, 0, slice_.count);
@@ -33,8 +37,7 @@ class CpuRun {
     for (size_t i = 0; steps.store && i < steps.store->count; i++) steps.store->store(i, copy_key);
     for (size_t i = 0; has_statuses() && i < slice_.count; i++) {
       if (*slice_.statuses[i] == 0) continue;
-      wipe(slice_.outputs[i], slice_.outputs.size);
-      wipe(slice_.secrets[i], slice_.secrets.size);
+      for (const OutputColumn& output : steps.outputs) wipe(output[i], output.size);
     }
   }
 
@@ -73,33 +76,53 @@ class CpuRun {
   }
 
   const CpuKem& kem_;
-  const Call& slice_;
+  const Request& slice_;
   Job& job_;
 };
 
-void work_on_cpu(const Scheme& scheme, const CpuKem& kem, size_t size, Job& job) {
-  std::optional<Call> slice = job.take(size);
-  if (!slice) return;
-  const Buffer room =
-      slice->needs_key_room() ? Buffer(Steps::room_bytes(scheme, *slice, slice->count)) : Buffer();
-  try {
-    for (; slice; slice = job.take(size)) CpuRun(kem, *slice, job).run(Steps(scheme, *slice, room.data()));
-  } catch (...) {
-    wipe_stack();
-    throw;
-  }
-  wipe_stack(kem.stack_bytes);
+Failure run_seeded(const Scheme& scheme, const CpuKem& kem, const Request& request, unsigned threads) {
+  const KeyBuffer keys(scheme, request);
+  const size_t workers = cpu_workers(kem, request.count, threads);
+  const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
+  const size_t slices = workers == 1 ? 1 : workers * (makes_keys ? kKeygenSlicesPerThread : kSlicesPerThread);
+  const size_t max_size = keys.bytes(1) != 0 && !keys.one_key ? kMaxBufferedKeys : kMaxSlice;
+  const size_t size = round_up(std::min(ceil_div(request.count, slices), max_size), kem.lanes);
+
+  return run_in_parallel(workers, request, [&](size_t /*worker*/, Job& job) {
+    std::optional<Request> slice = job.take(size);
+    if (!slice) return;
+    const Buffer buffer = keys.bytes(1) != 0 ? Buffer(keys.bytes(slice->count)) : Buffer();
+    try {
+      for (; slice; slice = job.take(size))
+        CpuRun(kem, *slice, job).run(Steps(scheme, *slice, buffer.data()));
+    } catch (...) {
+      wipe_stack();
+      throw;
+    }
+    wipe_stack(kem.stack_bytes);
+  });
 }
 
 }  // namespace
 
-Crew hire_cpu_workers(const Scheme& scheme, const CpuKem& kem, const Call& call, unsigned threads) {
-  const size_t workers = std::clamp<size_t>(call.count / (2 * kem.lanes), 1, threads);
-  const bool makes_keys = call.operation == Operation::kKeygen || call.work == Call::Work::kFromSeeds;
-  const size_t slices = workers == 1 ? 1 : workers * (makes_keys ? kKeygenSlicesPerThread : kSlicesPerThread);
-  const size_t most = call.needs_key_room() && !call.has_one_key() ? kMostKeysInRoom : kMostRecordsInSlice;
-  const size_t size = round_up(std::min(ceil_div(call.count, slices), most), kem.lanes);
-  return {workers, [&scheme, &kem, size](Job& job) { work_on_cpu(scheme, kem, size, job); }};
+size_t cpu_workers(const CpuKem& kem, size_t records, unsigned threads) {
+  return std::clamp<size_t>(records / (2 * kem.lanes), 1, threads);
+}
+
+Failure run_on_cpu(const Scheme& scheme, const CpuKem& kem, Request request, unsigned threads) {
+  Secret<std::array<u8, kMaxSeedBytes>> seed;
+  if (request.needs_fresh_seeds() && request.count == 1) {
+    // Drawing one record's seed is quicker than drawing a master seed and deriving it from that.
+    const size_t size = scheme.seed_bytes(request.operation().value_or(Operation::kKeygen));
+    fill_random(MutableBytes(seed).first(size));
+    Columns columns = request.columns();
+    columns[Columns::kSeeds] = {seed.data(), size, size};
+    request.set_columns(columns);
+  } else if (request.needs_fresh_seeds()) {
+    fill_random(MutableBytes(seed).first(kMasterSeedBytes));
+    request.master_seed = seed.data();
+  }
+  return run_seeded(scheme, kem, request, threads);
 }
 
 }  // namespace ctrugpu

@@ -1,34 +1,24 @@
 // How a job is split, with fake workers for devices. They wait for events and never for time.
-#include "engine/crew.hpp"
+#include "scheme/job.hpp"
 
 #include <functional>
 #include <set>
 #include <thread>
 
 #include "base/thread_pool.hpp"
-#include "engine/cpu_worker.hpp"
+#include "engine/cpu_run.hpp"
 #include "tests/support/catch.hpp"
 
 namespace ctrugpu::test {
 namespace {
 
-// Each worker calls `work` with its own index.
-Crew crew_of(size_t size, const std::function<void(size_t, Job&)>& work) {
-  Crew workers;
-  for (size_t i = 0; i < size; i++) workers.emplace_back([=](Job& job) { work(i, job); });
-  return workers;
+// A request with one byte of output a record, and one key.
+Request request_over(std::vector<u8>& marks) {
+  return {marks.size(), Decaps{{marks.data(), 1, 0}, {}, rows_in(marks.data(), 1)}};
 }
 
-// A batch with one byte of output a record.
-Batch batch_over(std::vector<u8>& marks) {
-  Batch batch;
-  batch.count = marks.size();
-  batch.secrets = {marks.data(), 1, 1};
-  return batch;
-}
-
-void add_mark(const Batch& slice, u8 mark) {
-  for (size_t i = 0; i < slice.count; i++) *slice.secrets[i] += mark;
+void add_mark(const Request& slice, u8 mark) {
+  for (size_t i = 0; i < slice.count; i++) *std::get<Decaps>(slice.kind).shared_secrets[i] += mark;
 }
 
 void await(const std::atomic<size_t>& counter, size_t value) {
@@ -56,18 +46,17 @@ TEST_CASE("a parallel loop runs every index once, and throws the first one's err
 
 TEST_CASE("a job hands out consecutive slices until it is spent or abandoned") {
   std::vector<u8> marks(10);
-  Batch batch = batch_over(marks);
-  batch.keys = {marks.data(), 1, 0};
-  Job job(batch);
+  const Request request = request_over(marks);
+  Job job(request);
   CHECK(job.take(4).value().first == 0);
-  const Batch rest = job.take(100).value();
+  const Request rest = job.take(100).value();
   CHECK(rest.first == 4);
   CHECK(rest.count == 6);
-  CHECK((rest.secrets.data == &marks[4]));
-  CHECK((rest.keys.data == marks.data()));
+  CHECK((std::get<Decaps>(rest.kind).shared_secrets.data == &marks[4]));
+  CHECK((std::get<Decaps>(rest.kind).secret_keys.data == marks.data()));
   CHECK_FALSE(job.take(1).has_value());
 
-  Job abandoned(batch);
+  Job abandoned(request);
   abandoned.abandon();
   CHECK_FALSE(abandoned.take(1).has_value());
 }
@@ -77,10 +66,11 @@ TEST_CASE("each record goes to one worker, call after call, however many workers
     for (const size_t count : {0, 1, 25, 1000, 19, 39, 20, 40}) {
       CAPTURE(count);
       std::vector<u8> marks(count);
-      const Crew crew = crew_of(count % 4 + 1, [](size_t index, Job& job) {
+      const size_t workers = count % 4 + 1;
+      const auto work = [](size_t index, Job& job) {
         while (const auto slice = job.take(3 * index + 1)) add_mark(*slice, 1);
-      });
-      share_out(crew, batch_over(marks));
+      };
+      run_in_parallel(workers, request_over(marks), work);
       REQUIRE(marks == std::vector<u8>(count, 1));
     }
   }
@@ -89,21 +79,21 @@ TEST_CASE("each record goes to one worker, call after call, however many workers
 TEST_CASE("a call wakes only as many CPU workers as it repays") {
   const CpuKem kem = {nullptr, nullptr, nullptr, 5};
   for (const auto& [count, workers] : {std::pair{1, 1}, {19, 1}, {20, 2}, {39, 3}, {1000, 4}}) {
-    std::vector<u8> marks(count);
-    CHECK(std::ssize(hire_cpu_workers({}, kem, batch_over(marks), 4)) == workers);
+    CHECK(cpu_workers(kem, count, 4) == static_cast<size_t>(workers));
   }
 }
 
 TEST_CASE("workers run side by side, the first on the calling thread") {
   std::array<std::thread::id, 3> threads;
   std::atomic<size_t> arrived = 0;
-  Crew crew = crew_of(threads.size(), [&](size_t index, Job&) {
+  const size_t workers = threads.size();
+  const auto work = [&](size_t index, Job&) {
     threads[index] = std::this_thread::get_id();
     arrived++;
     await(arrived, threads.size());
-  });
+  };
   std::vector<u8> marks(threads.size());
-  share_out(crew, batch_over(marks));
+  run_in_parallel(workers, request_over(marks), work);
   CHECK((threads[0] == std::this_thread::get_id()));
   CHECK(std::set(threads.begin(), threads.end()).size() == threads.size());
 }
@@ -111,9 +101,10 @@ TEST_CASE("workers run side by side, the first on the calling thread") {
 TEST_CASE("a fast device takes what a slow one has not, and the call waits for both") {
   const size_t slow = GENERATE(0, 1);
   std::atomic<size_t> stage = 0;
-  Crew crew = crew_of(2, [&](size_t index, Job& job) {
+  const size_t workers = 2;
+  const auto work = [&](size_t index, Job& job) {
     if (index == slow) {
-      const Batch slice = job.take(10).value();
+      const Request slice = job.take(10).value();
       stage++;
       await(stage, 2);
       add_mark(slice, 1);
@@ -122,9 +113,9 @@ TEST_CASE("a fast device takes what a slow one has not, and the call waits for b
       while (const auto slice = job.take(10)) add_mark(*slice, 2);
       stage++;
     }
-  });
+  };
   std::vector<u8> marks(95);
-  share_out(crew, batch_over(marks));
+  run_in_parallel(workers, request_over(marks), work);
   std::vector<u8> expected(marks.size(), 2);
   std::fill_n(expected.begin(), 10, 1);
   CHECK(marks == expected);
@@ -136,17 +127,18 @@ TEST_CASE("the first invalid key is named, in whatever order workers find theirs
   std::atomic<size_t> taken = 0;
   std::atomic<size_t> reported = 0;
   std::atomic<size_t> taken_afterwards = 0;
-  Crew crew = crew_of(turns.size(), [&](size_t, Job& job) {
-    const Batch slice = job.take(10).value();
+  const size_t workers = turns.size();
+  const auto work = [&](size_t, Job& job) {
+    const Request slice = job.take(10).value();
     taken++;
     await(taken, turns.size());
     await(reported, turns[slice.first / 10]);
     job.report({slice.first + 7, Status::kBadKey});
     reported++;
     if (job.take(10)) taken_afterwards++;
-  });
+  };
   std::vector<u8> marks(100);
-  CHECK(share_out(crew, batch_over(marks)).value().record == 7);
+  CHECK(run_in_parallel(workers, request_over(marks), work).record == 7);
   CHECK(taken_afterwards == 0);
 }
 
@@ -154,7 +146,8 @@ TEST_CASE("a worker's error stops the others, outranks an invalid key, and spare
   const size_t faulty = GENERATE(0, 2);
   bool failing = true;
   std::atomic<size_t> stopped = 0;
-  Crew crew = crew_of(3, [&](size_t index, Job& job) {
+  const size_t workers = 3;
+  const auto work = [&](size_t index, Job& job) {
     if (failing && index == faulty) throw OutOfMemory("a fake fault");
     if (failing) {
       while (job.take(0)) std::this_thread::yield();  // only an abandoned job has no empty slice
@@ -162,12 +155,12 @@ TEST_CASE("a worker's error stops the others, outranks an invalid key, and spare
       stopped++;
     }
     while (const auto slice = job.take(1)) add_mark(*slice, 1);
-  });
+  };
   std::vector<u8> marks(30);
-  CHECK_THROWS_AS(share_out(crew, batch_over(marks)), OutOfMemory);
+  CHECK_THROWS_AS(run_in_parallel(workers, request_over(marks), work), OutOfMemory);
   CHECK(stopped == 2);
   failing = false;
-  share_out(crew, batch_over(marks));
+  run_in_parallel(workers, request_over(marks), work);
   CHECK(marks == std::vector<u8>(marks.size(), 1));
 }
 
