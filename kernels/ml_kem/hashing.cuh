@@ -23,6 +23,16 @@ CTRUGPU_DEVICE Seed hash_key(const u8* public_key) {
   return sponge.template output<kSeedBytes>();
 }
 
+// Whether t is zero. The key is public, so this may stop at the first byte that is not.
+template <class P>
+CTRUGPU_DEVICE bool is_blank(const u8* public_key) {
+  CTRUGPU_NO_UNROLL
+  for (int at = 0; at < P::kVectorBytes; at++) {
+    if (public_key[at] != 0) return false;
+  }
+  return true;
+}
+
 // G(input).
 template <template <SpongeKind> class Sponge, int kBytes>
 CTRUGPU_DEVICE std::array<Seed, 2> two_seeds_from(const LaneBytes<kBytes>& input) {
@@ -117,6 +127,7 @@ struct StartEncryption : HashingStep {
       rejection.template finish_with<kSeedBytes, P::kCiphertextBytes>(batch.inputs[record]);
       secrets.rejected = rejection.template output<kSeedBytes>();
     }
+    if (is_blank<P>(public_key_of<P>(batch, record))) task.report_invalid_key(record);
     const Seed key_hash = batch.keys.shared() ? Scratch<P>::key(task).hash
                                               : hash_key<P, Sponge>(public_key_of<P>(batch, record));
     if constexpr (kDecrypts) {  // the hash check of section 7.3

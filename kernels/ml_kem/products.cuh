@@ -97,11 +97,8 @@ struct Encrypt {
       Piece sum{};
       if (i < P::kK) {
         add_row_times(i, y, sum);
-      } else {
-        // Refuse a blank key, whose t is zero. Only encapsulation makes the modulus check of section 7.2.
-        const i32 largest = add_t_times(public_key, y, sum);
-        if (vote_in_half(largest != 0) == 0 || (largest >= kQ && !decaps))
-          task.report_invalid_key(turn.record);
+      } else if (add_t_times(public_key, y, sum) >= kQ && !decaps) {  // the modulus check of section 7.2
+        task.report_invalid_key(turn.record);
       }
       inverse(sum, turn.transposer);
       secrets.errors[i].add_to(sum);
@@ -116,17 +113,12 @@ struct Encrypt {
     }
 
     if (!decaps) return;
-    const u32 reject = mask_if_nonzero(vote_in_half(differences != 0));
+    const u32 reject = mask_if_nonzero(vote(differences != 0) >> (lane_id() & kSide) & 0xffff);
     const u32 answer = select(reject, two_bytes_of(secrets.rejected), two_bytes_of(secrets.accepted));
     if (turn.writes) store_bytes(piece_of<1>(batch.secrets[turn.record]), PieceBytes<1>{{answer}});
   }
 
  private:
-  // Bit i is the predicate of lane i in this half of the warp. Both halves must call it together.
-  static CTRUGPU_DEVICE u32 vote_in_half(bool predicate) {
-    return vote(predicate) >> (lane_id() & kSide) & 0xffff;
-  }
-
   // Gives the largest of this lane's coefficients of t.
   static CTRUGPU_DEVICE i32 add_t_times(const u8* public_key, const Multiplier (&y)[P::kK], Piece& sum) {
     i32 largest = 0;
