@@ -43,7 +43,7 @@ class BitTable {
   std::array<u64, Bits> words_{};
 };
 
-// Different for each numeral and lower-case letter.
+// Gives each numeral and lower-case letter its own index.
 constexpr u32 index_of(u8 c) {
   return (c & 0x1f) | (c & 0x40) >> 1;
 }
@@ -67,7 +67,7 @@ u8 digit_for(u32 value, bool upper) {
   return upper ? static_cast<u8>(digit & ~(mask_if_letter(digit, 'a') & kCaseBit)) : digit;
 }
 
-// Above kDigitMask if it is no digit.
+// The result is above kDigitMask if the character is not a Bech32 digit.
 u32 value_of(u8 digit) {
   const u8 lower = lowered(digit);
   const u32 value = kTables.values[index_of(lower)];
@@ -91,7 +91,7 @@ class Checksum {
     for (unsigned i = 0; i < kDigitBits; i++) state_ ^= kGenerator[i] & mask_if_nonzero(top >> i & 1);
   }
 
-  // Zero after a valid string; after data and six zeros, the check digits.
+  // After a valid string this is zero. After data and six zeros it is the check digits.
   [[nodiscard]] u32 residue() const { return state_ ^ 1; }
 
  private:
@@ -149,7 +149,7 @@ std::optional<WipedBytes> decode_bech32(std::string_view prefix, std::string_vie
     if (pending_bits >= 8) data.push_back(static_cast<u8>(pending >> (pending_bits -= 8)));
   }
   faults |= checksum.residue() | (pending & ((1U << pending_bits) - 1));
-  // Whether a key is well formed is reported to the user.
+  // Whether a key is well formed is public, since the user is told.
   if (pending_bits >= kDigitBits || declassify(mask_if_nonzero(faults)) != 0) return std::nullopt;
   return data;
 }

@@ -20,7 +20,7 @@ using Key = Secret<std::array<u8, kKeyBytes>>;
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-// One secret, for any number of agreements on one thread. Making it costs as much as one of them.
+// Holds one secret for any number of agreements on one thread. Constructing it costs as much as an agreement.
 class X25519 {
  public:
   explicit X25519(const Key& secret);

@@ -14,7 +14,7 @@ constexpr std::string_view kStanzaMark = "-> ";
 constexpr std::string_view kMacMark = "---";
 constexpr size_t kBodyLineBytes = 48;
 constexpr size_t kBodyColumns = base64_size(kBodyLineBytes, Padding::kWithout);
-constexpr size_t kMostArguments = 256;
+constexpr size_t kMaxArguments = 256;
 
 void append_base64_line(WipedBytes& text, Bytes bytes) {
   const size_t start = text.size();
@@ -86,8 +86,8 @@ WipedBytes StanzaReader::line() {
 Stanza StanzaReader::stanza(const WipedBytes& first_line) {
   if (!text_of(first_line).starts_with(kStanzaMark)) throw bad_line("expected a stanza, found other text");
   Stanza stanza(text_of(first_line).substr(kStanzaMark.size()));
-  if (static_cast<size_t>(std::ranges::count(stanza.line, ' ')) >= kMostArguments) {
-    throw bad_line(fmt::format("expected at most {} arguments, found more", kMostArguments));
+  if (static_cast<size_t>(std::ranges::count(stanza.line, ' ')) >= kMaxArguments) {
+    throw bad_line(fmt::format("expected at most {} arguments, found more", kMaxArguments));
   }
   if (std::ranges::count(stanza.arguments(), "") != 0)
     throw bad_line("expected an argument, found an empty one");

@@ -11,7 +11,7 @@ namespace ctrugpu::age {
 
 inline constexpr std::string_view kVersionLine = "age-encryption.org/v1";
 
-// What age 1.3 accepts.
+// These are the limits of age 1.3.
 inline constexpr size_t kMaxStanzas = 1024;
 inline constexpr size_t kMaxHeaderBytes = size_t{2} << 20;
 
@@ -21,27 +21,27 @@ inline constexpr size_t kSealedKeyBytes = sizeof(FileKey) + Aead::kTagBytes;
 struct Stanza {
   explicit Stanza(std::string_view words, Bytes data = {});
 
-  // At least one, if it was read. They refer to `line`.
+  // A stanza that was read has at least one argument. The views point into `line`.
   [[nodiscard]] std::vector<std::string_view> arguments() const;
   [[nodiscard]] WipedBytes text() const;
-  // Throws bad input unless it has so many arguments, of which the second fills `second` from base64, and a
-  // sealed file key for its body.
+  // Decodes the second argument from base64 into `second`. Throws bad input if that fails, if the count of
+  // arguments is wrong, or if the body is not the size of a sealed file key.
   void require_wrapped_key(size_t argument_count, MutableBytes second) const;
 
   WipedBytes line;  // the arguments, with a space between
   WipedBytes body;
 };
 
-// Accepts only what Stanza::text() writes, and takes no byte beyond what it gives.
+// Accepts only what Stanza::text() writes, and never reads past the line or stanza that it returns.
 class StanzaReader {
  public:
   // `what` is for messages, such as "header".
   StanzaReader(Source& source, std::string_view what, size_t max_bytes)
       : source_(source), what_(what), max_bytes_(max_bytes) {}
 
-  // Without its line feed.
+  // Reads a line, and drops its line feed.
   WipedBytes line();
-  // The stanza that opens with that line.
+  // Reads the rest of the stanza that begins with this line.
   Stanza stanza(const WipedBytes& first_line);
   [[nodiscard]] Error bad_line(std::string_view problem) const;
 

@@ -143,7 +143,7 @@ class Planner {
   // Gives the input's size, or none if there is nothing to do for it.
   std::optional<u64> plan(File& file) {
     const std::string& path = file.input_path;
-    const bool is_stream = descriptor_named(path, 0).has_value();
+    const bool is_stream = is_inherited_input(path);
     const std::optional<FileStatus> status = is_stream ? std::nullopt : status_of(path);
     if (!is_stream && !status) {
       if (job_.task == Task::kRekey && is_temporary_name(base_of(path))) return std::nullopt;  // swept away

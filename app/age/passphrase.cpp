@@ -24,7 +24,7 @@ WipedBytes read_passphrase(Input& input) {
     }
     rest.remove_prefix(size);
   }
-  // The first line of a file that was named by mistake may be no secret at all.
+  // More lines suggest that the wrong file was named, and its first line might be easy to guess.
   if (lines.next()) throw lines.bad_line("expected only a passphrase, found a second line");
   return passphrase;
 }

@@ -10,8 +10,8 @@
 
 namespace ctrugpu::age {
 
-// Reads or asks only when it must, and remembers. With neither a file nor a terminal, that is a usage Error.
-// For one thread at a time.
+// Reads the file or asks at the terminal only when the passphrase is needed, and remembers the answer. Having
+// neither a file nor a terminal is a usage Error. For one thread at a time.
 class Passphrase {
  public:
   // `flag` is the one that names the file, for messages.
@@ -25,7 +25,7 @@ class Passphrase {
   // From now on try_on() throws a usage Error with this reason.
   void forbid(std::string reason) { why_forbidden_ = std::move(reason); }
   // Calls `opens` until it gives true: with the passphrase that is known, and then with one that is typed.
-  // Otherwise throws a wrong key. `name` is what is being opened.
+  // If neither opens it, throws kWrongKey. `name` is what is being opened.
   void try_on(const std::string& name, const std::function<bool(Bytes)>& opens);
 
  private:
@@ -40,7 +40,7 @@ class Passphrase {
   std::string why_forbidden_;
 };
 
-// One line of text, without the white space around it.
+// Reads the file's only line of text, without the white space around it.
 WipedBytes read_passphrase(Input& input);
 
 }  // namespace ctrugpu::age

@@ -37,9 +37,9 @@ struct Block {
   Buffer from;
   Buffer to;
   Bytes unread;     // within `from`
-  size_t made = 0;  // bytes of `to`
+  size_t made = 0;  // how much of `to` is filled
   bool ends_input = false;
-  std::exception_ptr problem;  // to report once `made` is written
+  std::exception_ptr problem;  // thrown once the good bytes have been written
 
   void allocate(size_t chunks, size_t chunk_bytes) {
     from = Buffer(chunks * chunk_bytes);
@@ -50,8 +50,8 @@ struct Block {
     made = 0;
     ends_input = unread.size() < from.size();
   }
-  Bytes take(size_t most) {
-    const Bytes chunk = unread.first(std::min(most, unread.size()));
+  Bytes take(size_t max_bytes) {
+    const Bytes chunk = unread.first(std::min(max_bytes, unread.size()));
     unread = unread.subspan(chunk.size());
     return chunk;
   }
@@ -66,7 +66,7 @@ void convert_chunks(Source& source, std::optional<u64> size, size_t chunk_bytes,
   std::array<Block, kPipelineSlots> blocks;
   const auto read = [&](size_t slot) {
     Block& block = blocks[slot];
-    // A small file is quicker done than a whole block is wiped.
+    // A small file gets a small block, because wiping a whole one would take longer than the job.
     if (block.from.size() == 0)
       block.allocate(std::min<u64>(size.value_or(~u64{0}) / chunk_bytes + 1, kChunksPerBlock), chunk_bytes);
     block.fill_from(source);
@@ -114,7 +114,7 @@ class ChunkOpener {
   void open(Block& block) {
     std::string problem = open_chunks(block);
     if (problem.empty()) return;
-    // What a decoder puts for bytes that are no UTF-8. One random nonce in a million has it.
+    // A text tool writes U+FFFD in place of invalid UTF-8. Only one random nonce in a million contains it.
     if (opened_ == 0 && text_of(nonce_).find("\xef\xbf\xbd") != std::string_view::npos)
       problem = kConvertedToText;
     block.problem = std::make_exception_ptr(sealed_.bad_input("payload: " + problem));
@@ -156,7 +156,7 @@ class ChunkOpener {
   PayloadNonce nonce_;
   Aead cipher_;
   u64 opened_ = 0;
-  bool closed_ = false;  // by the last chunk
+  bool closed_ = false;  // whether the last chunk has been opened
 };
 
 class PayloadWriter final : public Sink {
@@ -168,7 +168,7 @@ class PayloadWriter final : public Sink {
   void write_parts(std::span<const Bytes> parts) override {
     for (Bytes rest : parts) {
       while (!rest.empty()) {
-        if (held_ == kChunkBytes) write_held(false);  // only now is it known not to be the last
+        if (held_ == kChunkBytes) write_held(false);  // more data shows that this chunk is not the last
         const size_t size = std::min(rest.size(), kChunkBytes - held_);
         std::memcpy(block_.from.data() + held_, rest.data(), size);
         held_ += size;
@@ -241,7 +241,8 @@ void seal_payload(const FileKey& key, Input& plain, Sink& sealed, const OnProgre
 void open_payload(const FileKey& key, Source& sealed, std::optional<u64> size, Sink& plain,
                   const OnProgress& on_progress) {
   ChunkOpener opener(key, sealed);
-  // The chunks mark their own end, so an empty last block does no harm. One after a problem is never written.
+  // The last chunk says that it is the last, so there is no need to look ahead for the end of the input. A
+  // block that follows a damaged one is never written.
   convert_chunks(
       sealed, size, kSealedChunkBytes, [] { return false; },
       [&](Block& block) {

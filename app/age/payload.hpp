@@ -9,7 +9,7 @@
 
 namespace ctrugpu::age {
 
-// Called after each read, on the thread that made it, so it may ask the input how far it is.
+// Called after each read, on the thread that made it, so it may ask for the input's position.
 using OnProgress = std::function<void()>;
 
 void seal_payload(const FileKey& key, Input& plain, Sink& sealed, const OnProgress& on_progress);
@@ -19,7 +19,8 @@ void seal_payload(const FileKey& key, Input& plain, Sink& sealed, const OnProgre
 void open_payload(const FileKey& key, Source& sealed, std::optional<u64> size, Sink& plain,
                   const OnProgress& on_progress);
 
-// The same two as layers over a stream, on the caller's thread. The writer's finish() finishes `sealed`.
+// These seal and open as layers over a stream, on the caller's thread. The writer's finish() finishes
+// `sealed`.
 std::unique_ptr<Sink> payload_writer(const FileKey& key, Sink& sealed);
 std::unique_ptr<Source> payload_reader(const FileKey& key, Source& sealed);
 

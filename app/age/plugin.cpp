@@ -45,7 +45,7 @@ class Conversation {
     }
   }
 
-  // Gives false, having told the client, if the action threw. `subject` is such as "identity 0".
+  // If the action throws, tells the client and gives false. `subject` is such as "identity 0".
   template <class Action>
   bool attempt(const std::string& subject, Action action) {
     try {
@@ -62,7 +62,7 @@ class Conversation {
   Sink& sink_;
 };
 
-// The commands of one name, in order. Any that nobody asks for are thereby ignored.
+// The commands of one name, in order. Unknown commands are never looked up, and so are ignored.
 std::vector<const Stanza*> commands_named(const std::vector<Stanza>& commands, std::string_view name) {
   std::vector<const Stanza*> named;
   for (const Stanza& command : commands) {
@@ -77,7 +77,7 @@ void require_ours(const Suite* suite) {
               fmt::format("expected a key of this plugin, found one for {}", suite->name()));
 }
 
-// Passes the key of each "add-ROLE" command to `add`. False once one is refused.
+// Passes the key of each "add-ROLE" command to `add`. Stops and gives false if one is refused.
 template <class Add>
 bool add_keys(Conversation& client, const std::vector<Stanza>& commands, const std::string& role, Add add) {
   size_t index = 0;
@@ -89,7 +89,7 @@ bool add_keys(Conversation& client, const std::vector<Stanza>& commands, const s
   return true;
 }
 
-// None once one is refused.
+// Gives none if any identity is refused.
 std::optional<std::vector<Identity>> identities_in(Conversation& client,
                                                    const std::vector<Stanza>& commands) {
   std::vector<IdentitySeed> seeds;
@@ -126,7 +126,7 @@ void wrap_file_keys(Conversation& client, const std::vector<Stanza>& commands) {
     }
     std::ranges::copy(request->body, key.begin());
   }
-  // Nothing may be sent unless everything can be.
+  // Every stanza is made before any is sent, so that a failure sends none.
   const std::vector<std::vector<Stanza>> stanzas = wrap(keys, recipients);
   if (!commands_named(commands, "extension-labels").empty()) client.tell(Stanza("labels postquantum"));
   for (size_t file = 0; file < keys.size(); file++) {

@@ -1,4 +1,4 @@
-// Any stream under a passphrase, as an age file: the way in which secret keys are kept.
+// Secret keys are protected by keeping their file, in any format, inside an age file under a passphrase.
 #pragma once
 
 #include "app/age/passphrase.hpp"
@@ -8,12 +8,12 @@ namespace ctrugpu::age {
 // Whether it is an age file that needs a passphrase. Leaves it unread.
 bool is_protected(Input& input);
 
-// What a protected file holds, under the same name, with each chunk proved authentic before it is read. Any
-// other input comes back as it is, and then no passphrase is asked for.
+// Gives a protected file's contents under the same name, and authenticates each chunk before it is read. Any
+// other input is returned unchanged, without asking for a passphrase.
 std::unique_ptr<Input> unprotected(std::unique_ptr<Input> input, Passphrase& passphrase);
 
-// Takes the passphrase now, and writes nothing before its own first write. Its finish() finishes `sink`,
-// which must outlive it.
+// Reads or asks for the passphrase at once, and gives a sink that encrypts into `sink`. Nothing is written
+// before its first write, and its finish() finishes `sink`, which must outlive it.
 std::unique_ptr<Sink> protect(Sink& sink, Passphrase& passphrase, bool armor);
 
 }  // namespace ctrugpu::age

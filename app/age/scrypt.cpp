@@ -10,7 +10,8 @@
 namespace ctrugpu::age {
 namespace {
 
-// Work factor w takes 2^w KiB, and time in step. These are age's own: 256 MiB to write, up to 4 GiB to read.
+// Work factor w takes 2^w KiB, and time in proportion. Both limits are age's own: files are written with
+// 256 MiB, and read with up to 4 GiB.
 constexpr unsigned kUsualWork = 18;
 constexpr unsigned kMaxWork = 22;
 

@@ -9,7 +9,7 @@ inline constexpr std::string_view kScryptLabel = "scrypt";
 
 Stanza wrap_under_passphrase(const FileKey& key, Bytes passphrase);
 
-// Such a stanza, taken apart.
+// A parsed scrypt stanza.
 class ScryptStanza {
  public:
   using Salt = std::array<u8, 16>;

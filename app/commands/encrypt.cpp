@@ -18,7 +18,7 @@ void encrypt_many(const StreamFlags& options) {
 // When the command that feeds a pipe fails, all that arrives here is an empty input. So only an empty regular
 // file that was named may replace data.
 void refuse_to_replace_with_nothing(const std::string& path, Input& input, const Output& output) {
-  const bool is_named_file = input.size() && !descriptor_named(path, 0);
+  const bool is_named_file = input.size() && !is_inherited_input(path);
   if (is_named_file || !output.replaces_data() || !input.at_end()) return;
   throw input.bad_input(fmt::format(
       "it is empty, as after a failed command, so {} is kept; to encrypt nothing there, remove it first",

@@ -89,8 +89,7 @@ std::vector<std::string> StreamFlags::paths_read(const std::optional<std::string
 }
 
 void StreamFlags::refuse_shared_standard_input(const std::optional<std::string>& data) const {
-  const auto is_standard = [](const std::string& path) { return descriptor_named(path, 0) == 0; };
-  refuse_if(std::ranges::count_if(paths_read(data), is_standard) > 1,
+  refuse_if(std::ranges::count_if(paths_read(data), is_standard_input) > 1,
             "standard input can give either keys or the data; name a file for the other");
 }
 

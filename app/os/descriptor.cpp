@@ -46,6 +46,14 @@ std::optional<int> descriptor_named(std::string_view path, int standard) {
   return std::nullopt;
 }
 
+bool is_standard_input(std::string_view path) {
+  return descriptor_named(path, STDIN_FILENO) == STDIN_FILENO;
+}
+
+bool is_inherited_input(std::string_view path) {
+  return descriptor_named(path, STDIN_FILENO).has_value();
+}
+
 Descriptor::Descriptor(int number) : number_(number) {
   if (number < 0 || number > STDERR_FILENO) return;
   number_ = duplicate_above_standard(number);

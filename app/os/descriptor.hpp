@@ -35,6 +35,9 @@ size_t spare_descriptors(size_t enough);
 
 // The descriptor that a path such as /dev/stdout or /dev/fd/3 stands for. "-" stands for `standard`.
 std::optional<int> descriptor_named(std::string_view path, int standard);
+bool is_standard_input(std::string_view path);
+// Whether an input's path stands for any descriptor that the process was given.
+bool is_inherited_input(std::string_view path);
 
 // Owns a file descriptor, or none if it is negative.
 class Descriptor {

@@ -97,11 +97,11 @@ void Input::refuse_if_shrunk() const {
                   name_, opened_->size));
 }
 
-Bytes Input::available(size_t least) {
-  if (unread_.size() >= least || ended_) return unread_;
+Bytes Input::available(size_t min_size) {
+  if (unread_.size() >= min_size || ended_) return unread_;
   if (!unread_.empty()) std::memmove(buffer_.data(), unread_.data(), unread_.size());
   unread_ = buffer_.bytes().first(unread_.size());
-  while (unread_.size() < std::min(least, kMaxLookAhead) && !ended_) {
+  while (unread_.size() < std::min(min_size, kMaxLookAhead) && !ended_) {
     unread_ = buffer_.bytes().first(unread_.size() + receive(buffer_.bytes().subspan(unread_.size())));
   }
   return unread_;
@@ -157,10 +157,7 @@ size_t Input::read(MutableBytes out) {
 }
 
 void refuse_two_standard_inputs(std::span<const std::string> paths) {
-  const auto is_standard = [](const std::string& path) {
-    return descriptor_named(path, STDIN_FILENO) == STDIN_FILENO;
-  };
-  if (std::ranges::count_if(paths, is_standard) > 1)
+  if (std::ranges::count_if(paths, is_standard_input) > 1)
     throw Error(ErrorKind::kUsage, "expected at most one input from standard input, found two");
 }
 

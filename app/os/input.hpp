@@ -29,9 +29,9 @@ class Input final : public Source {
   // Gives the next `size` bytes, or fewer if the input ends first, and leaves them unread. `size` is at most
   // kMaxLookAhead. The view is valid until the next call other than skip().
   Bytes peek(size_t size);
-  // As peek(), but gives all that has arrived, which is `least` bytes or more unless the input ends first.
-  Bytes available(size_t least = 1);
-  // Passes over bytes of the last view.
+  // As peek(), but gives all that has arrived, which is `min_size` bytes or more unless the input ends first.
+  Bytes available(size_t min_size = 1);
+  // Consumes bytes of the last view.
   void skip(size_t size);
   bool at_end() { return available().empty(); }
 
@@ -45,7 +45,7 @@ class Input final : public Source {
 
   // The bytes read or skipped so far.
   [[nodiscard]] u64 position() const { return position_; }
-  // What a regular file held when it was opened. It may grow; if it shrinks, reading to its end throws.
+  // A regular file's size when it was opened. The file may grow; if it shrinks, reading to its end throws.
   [[nodiscard]] std::optional<u64> size() const { return size_; }
   // The file as it was when it was opened. None for a layer or for bytes in memory.
   [[nodiscard]] const std::optional<FileStatus>& status() const { return opened_; }

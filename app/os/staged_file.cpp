@@ -48,10 +48,12 @@ Error already_exists(std::string_view name) {
 
 StagedFile::StagedFile(Target target, u32 mode) : target_(std::move(target)), folder_(folder_of(path())) {
   clear_leftovers(folder_, Sweep::kQuick);
-  if (target_.original) original_ = Descriptor(open(path().c_str(), O_PATH | O_CLOEXEC));
   descriptor_ = Descriptor(open(folder_.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
-  if (descriptor_.is_open() && access(path_through_proc(descriptor_).c_str(), F_OK) == 0) return;
+  if (!descriptor_.is_open() || access(path_through_proc(descriptor_).c_str(), F_OK) != 0) create_named(mode);
+  if (target_.original) original_ = Descriptor(open(path().c_str(), O_PATH | O_CLOEXEC));
+}
 
+void StagedFile::create_named(u32 mode) {
   const SignalPause pause;
   std::string temporary = temporary_path_in(folder_);
   descriptor_ = Descriptor(open(temporary.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));

@@ -54,6 +54,7 @@ class StagedFile {
     kOverwritten,  // the old file is gone
   };
 
+  void create_named(u32 mode);
   void own_temporary(std::string path, const SignalPause& during);
   void require_original(const std::optional<FileStatus>& found) const;
   void replace_without_exchange(const SignalPause& during);

@@ -43,22 +43,22 @@ class HiddenTyping {
  public:
   explicit HiddenTyping(const Descriptor& terminal) {
     tcdrain(terminal.get());  // a background job stops here, and so does not save the shell's own modes
-    if (tcgetattr(terminal.get(), &usual_) != 0) throw io_error("the terminal", "read");
-    terminal_ = terminal.get();
-    hidden_ = usual_;
-    hidden_.c_lflag = (usual_.c_lflag & ~ECHO) | ECHONL | ICANON;
-    hidden_.c_iflag |= ICRNL;
-    must_hide_ = true;
+    if (tcgetattr(terminal.get(), &usual_modes) != 0) throw io_error("the terminal", "read");
+    descriptor = terminal.get();
+    hidden_modes = usual_modes;
+    hidden_modes.c_lflag = (usual_modes.c_lflag & ~ECHO) | ECHONL | ICANON;
+    hidden_modes.c_iflag |= ICRNL;
+    must_hide = true;
     take_over_signals();
     call_on_signal(restore, SignalPause());
-    earlier_on_continue_ = std::signal(SIGCONT, [](int /*number*/) { must_hide_ = true; });
+    earlier_on_continue_ = std::signal(SIGCONT, [](int /*number*/) { must_hide = true; });
     earlier_on_stop_ = std::signal(SIGTSTP, on_stop);
     if (earlier_on_stop_ == SIG_IGN) std::signal(SIGTSTP, SIG_IGN);
   }
   HiddenTyping(const HiddenTyping&) = delete;
   HiddenTyping& operator=(const HiddenTyping&) = delete;
   ~HiddenTyping() {
-    tcsetattr(terminal_, TCSANOW, &usual_);
+    tcsetattr(descriptor, TCSANOW, &usual_modes);
     std::signal(SIGTSTP, earlier_on_stop_);
     std::signal(SIGCONT, earlier_on_continue_);
     call_on_signal(nullptr, SignalPause());
@@ -66,9 +66,10 @@ class HiddenTyping {
 
   // Turns the echo off at the start and after each stop, and says whether it did.
   static bool hide_if_needed() {
-    if (!must_hide_) return false;
-    if (tcsetattr(terminal_, TCSANOW, &hidden_) != 0) throw io_error("the terminal", "turn off its echo");
-    must_hide_ = false;
+    if (!must_hide) return false;
+    if (tcsetattr(descriptor, TCSANOW, &hidden_modes) != 0)
+      throw io_error("the terminal", "turn off its echo");
+    must_hide = false;
     return true;
   }
 
@@ -78,8 +79,8 @@ class HiddenTyping {
   static void restore() {
     const auto earlier = std::signal(SIGTTOU, SIG_IGN);
     termios now = {};
-    if (tcgetattr(terminal_, &now) == 0 && now.c_lflag == hidden_.c_lflag)
-      tcsetattr(terminal_, TCSAFLUSH, &usual_);
+    if (tcgetattr(descriptor, &now) == 0 && now.c_lflag == hidden_modes.c_lflag)
+      tcsetattr(descriptor, TCSAFLUSH, &usual_modes);
     std::signal(SIGTTOU, earlier);
   }
 
@@ -93,14 +94,14 @@ class HiddenTyping {
     pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     std::raise(number);  // returns when the process resumes
     std::signal(number, on_stop);
-    must_hide_ = true;
+    must_hide = true;
     errno = saved;
   }
 
-  static inline int terminal_ = -1;
-  static inline termios usual_ = {};
-  static inline termios hidden_ = {};
-  static inline std::atomic<bool> must_hide_ = false;
+  static inline int descriptor = -1;
+  static inline termios usual_modes = {};
+  static inline termios hidden_modes = {};
+  static inline std::atomic<bool> must_hide = false;
   void (*earlier_on_stop_)(int) = nullptr;
   void (*earlier_on_continue_)(int) = nullptr;
 };
