@@ -7,6 +7,7 @@
 #include "app/records/asn1.hpp"
 #include "app/records/formats.hpp"
 #include "app/records/rewrite.hpp"
+#include "app/text/encoding.hpp"
 #include "app/text/file_type.hpp"
 #include "app/text/lines.hpp"
 
@@ -43,26 +44,27 @@ bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
 
 // Hex and raw files do not say what they hold, but only a secret key opens a ciphertext made for its own
 // public half. Nothing tells a bare seed from a shared secret.
-bool starts_with_bare_secret_key(Input& input) {
-  const FileType type = recognise(input);
+bool starts_with_raw_secret_key(Input& input) {
   const Bytes start = input.peek(Input::kMaxLookAhead);
-  if (type == FileType::kOtherBinary) {
-    return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
-      const size_t size = scheme.secret_key_bytes;
-      return start.size() >= size && input.size().value_or(0) % size == 0 &&
-             are_secret_keys(start.first(size), Format::kRaw, scheme);
-    });
-  }
-  if (type != FileType::kOtherText) return false;
+  return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
+    const size_t size = scheme.secret_key_bytes;
+    return start.size() >= size && input.size().value_or(0) % size == 0 &&
+           are_secret_keys(start.first(size), Format::kRaw, scheme);
+  });
+}
+
+bool starts_with_hex_secret_key(Input& input) {
+  const Bytes start = input.peek(Input::kMaxLookAhead);
   Input text("", start);
   LineReader lines(text);
   std::optional<std::string_view> first = lines.next();
   while (first && first->starts_with('#')) first = lines.next();
+  if (!first || !all_hex(first->substr(0, 1))) return false;
   // The whole start is tried too, for a key that is wrapped over several lines.
-  return first && std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
-           return are_secret_keys(bytes_of(*first), Format::kHex, scheme) ||
-                  are_secret_keys(start, Format::kHex, scheme);
-         });
+  return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
+    return are_secret_keys(bytes_of(*first), Format::kHex, scheme) ||
+           are_secret_keys(start, Format::kHex, scheme);
+  });
 }
 
 bool holds_private_der(Source& source) {
@@ -94,25 +96,28 @@ bool holds_secret_line(Input& input) {
   return false;
 }
 
-// Whether the file says that it holds a secret key, of any algorithm, or an age identity.
-bool holds_secret_key(Input& input) {
-  const FileType type = recognise(input);
+// Recognises a secret key of any algorithm, and an age identity.
+bool holds_secret_key(Input& input, FileType type) {
   if (type == FileType::kContainer)
     return files::read_container(input)->description().kind == Kind::kSecretKey;
   if (type == FileType::kDer) return holds_private_der(input);
-  if (type != FileType::kBase64) return is_text(input) && holds_secret_line(input);
+  if (type == FileType::kOtherBinary) return starts_with_raw_secret_key(input);
+  if (type == FileType::kAgeBinary) return false;
+  if (holds_secret_line(input)) return true;
+  if (type == FileType::kOtherText) return starts_with_hex_secret_key(input);
+  if (type != FileType::kBase64) return false;
   PemReader base64(input, /*has_boundaries=*/false);
   return holds_private_der(base64);
 }
 
 Holds look_at(Input& input) {
   return unless_malformed(Holds::kNoSecretKey, [&] {
+    const FileType type = recognise(input);
     // Armour that cannot be read, as inside a letter, may be that of a protected key too.
-    if (age::kind_of(input) == age::Kind::kEncrypted &&
+    if (age::kind_of(type) == age::Kind::kEncrypted &&
         unless_malformed(true, [&] { return age::is_protected(input); }))
       return Holds::kSomethingLocked;
-    return starts_with_bare_secret_key(input) || holds_secret_key(input) ? Holds::kSecretKey
-                                                                         : Holds::kNoSecretKey;
+    return holds_secret_key(input, type) ? Holds::kSecretKey : Holds::kNoSecretKey;
   });
 }
 

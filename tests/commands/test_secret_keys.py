@@ -35,6 +35,7 @@ class SecretKeysTest(CliTest):
             "base64": base64.encodebytes(forms["der"]),
             "after a public key": self.succeeds("convert pk --format pkix -o -") + forms["pkix"],
             "from PowerShell": forms["--age"].decode().replace("\n", "\r\n").encode("utf-16"),
+            "in a note": b"My key:\n" + forms["--age"],
             "cut short": forms[""][:100],
             "under a passphrase": (PROTECTED / "message.age").read_bytes(),
             "protected identity": (PROTECTED / "identity.age").read_bytes(),
