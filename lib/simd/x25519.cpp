@@ -48,6 +48,10 @@ CTRUGPU_INLINE Factor in_every_lane(const Element& a) {
   return Field::from_51(each_limb<Limbs51>([&](int i) { return splat<U64>(a.limbs[i]); }));
 }
 
+CTRUGPU_INLINE Factor in_four_lanes(const Element (&four)[4]) {
+  return from_elements([&](size_t lane) { return four[lane % 4]; });
+}
+
 // The result is tight.
 CTRUGPU_INLINE Element element_in(const Product& a, size_t lane) {
   const Limbs51 joined = Field::to_51(a);
@@ -125,48 +129,73 @@ CTRUGPU_INLINE T arrange(const T& a, const T& b) {
   });
 }
 
+// In each four lanes, (a0, a1, a2, a3) becomes (a0 + a1, a0 - a1, a2 + a3, a2 - a3).
+CTRUGPU_INLINE Factor sums_and_differences(const Product& a) {
+  const Product partners = arrange<1, 0, 3, 2>(a, a);
+  return arrange<0, 5, 2, 7>(Field::add(partners, a), Field::subtract(partners, a));
+}
+
 // The same ladder for a record that is alone. It spreads each step over four lanes, as the comments show, and
 // so multiplies three times and not nine.
 [[gnu::noinline]] Fraction lone_ladder(const Scalars& scalars, const u8* point) {
   const Element x1 = x25519::decode(point);
-  const Factor last_factors = from_elements([&](size_t lane) { return lane == 3 ? x1 : x25519::kOne; });
-  Product state = from_elements([&](size_t lane) {
-    return lane == 1 ? Element{} : lane == 2 ? x1 : x25519::kOne;
-  });
+  const Factor last_factors = in_four_lanes({x25519::kOne, x25519::kOne, x25519::kOne, x1});
+  Product state = in_four_lanes({x25519::kOne, {}, x1, x25519::kOne});  // x2, z2, x3, z3
   for (int t = x25519::kTopBit; t >= 0; t--) {
-    const Product partners = arrange<1, 0, 3, 2>(state, state);  // z2, x2, z3, x3
-    const Factor sums = arrange<0, 5, 2, 7>(Field::add(partners, state), Field::subtract(partners, state));
+    const Factor sums = sums_and_differences(state);
     const Factor abcd = choose(scalars.swap_at(t), arrange<2, 3, 0, 1>(sums, sums), sums);
-    const Product p = Field::multiply(abcd, arrange<0, 1, 1, 0>(abcd, abcd));       // aa, bb, cb, da
-    const Product q = arrange<1, 0, 3, 2>(p, p);                                    // bb, aa, da, cb
-    const Factor h = arrange<0, 5, 2, 7>(Field::add(q, p), Field::subtract(q, p));  // -, e, da + cb, cb - da
+    const Product p = Field::multiply(abcd, arrange<0, 1, 1, 0>(abcd, abcd));  // aa, bb, cb, da
+    const Product q = arrange<1, 0, 3, 2>(p, p);                               // bb, aa, da, cb
+    const Factor h = sums_and_differences(p);                                  // -, e, cb + da, cb - da
     const Factor left = arrange<0, 5, 6, 7>(Field::factor(p), h);
     const Factor right =
         arrange<0, 5, 2, 3>(arrange<0, 5, 6, 7>(Field::factor(q), h), Field::add_a24_times(q, h));
-    state = Field::multiply(Field::factor(Field::multiply(left, right)), last_factors);  // x2, z2, x3, z3
+    state = Field::multiply(Field::factor(Field::multiply(left, right)), last_factors);
   }
   return {element_in(state, 0), element_in(state, 1)};
 }
 
-CTRUGPU_INLINE Factor pick_entry(const CombTable::Choices& choices, U64 index) {
-  return Field::from_51(each_limb<Limbs51>([&](int i) { return pick_of_16(choices[i], index); }));
+// The entries that the scalars take from one row of the comb. scheme/x25519_comb.hpp explains the digits.
+class Digit {
+ public:
+  CTRUGPU_INLINE Digit(const Scalars& scalars, int row) : row_(kCombTable.rows[row]) {
+    const U64 window = scalars.bits_from(x25519::kCofactorBits + row * CombTable::kWindowBits);
+    negative_ = (window >> (CombTable::kWindowBits - 1) & 1) - 1;
+    index_ = (window ^ negative_) & (CombTable::Comb::kEntries - 1);
+  }
+
+  // All ones for a negative digit, which exchanges the sum with the difference, and negates the product.
+  [[nodiscard]] CTRUGPU_INLINE U64 negative() const { return negative_; }
+  [[nodiscard]] CTRUGPU_INLINE Factor sum() const { return pick_from(row_.sum); }
+  [[nodiscard]] CTRUGPU_INLINE Factor difference() const { return pick_from(row_.difference); }
+  [[nodiscard]] CTRUGPU_INLINE Factor product() const { return pick_from(row_.product); }
+
+ private:
+  [[nodiscard]] CTRUGPU_INLINE Factor pick_from(const CombTable::Choices& choices) const {
+    return Field::from_51(each_limb<Limbs51>([&](int i) { return pick_of_16(choices[i], index_); }));
+  }
+
+  const CombTable::Row& row_;
+  U64 negative_;
+  U64 index_;
+};
+
+// The u of a point on the Edwards curve.
+CTRUGPU_INLINE Fraction montgomery_u(const Element& y, const Element& z) {
+  return {carry(z + y), carry(z - y)};
 }
 
-// scheme/x25519_comb.hpp explains the digits. The addition is that of RFC 8032, section 5.1.4, with its
-// names, and with every value halved. A negative digit exchanges two parts of the entry, and also f and g.
+// The addition is that of RFC 8032, section 5.1.4, with its names, and with every value halved. Negating the
+// product is the same as exchanging f and g.
 [[gnu::noinline]] void comb(const Scalars& scalars, size_t count, Fraction* fractions) {
   const x25519::EdwardsPoint& start = kCombTable.start;
   Product x = in_every_lane(start.x), y = in_every_lane(start.y);
   Product z = in_every_lane(start.z), t = in_every_lane(start.t);
-  int position = x25519::kCofactorBits;
-  for (const CombTable::Row& row : kCombTable.rows) {
-    const U64 window = scalars.bits_from(position);
-    position += CombTable::kWindowBits;
-    const U64 negative = (window >> (CombTable::kWindowBits - 1) & 1) - 1;
-    const U64 index = (window ^ negative) & (CombTable::Comb::kEntries - 1);
-    const Factor sum = pick_entry(row.sum, index), difference = pick_entry(row.difference, index);
-
-    const Product c = Field::multiply(Field::factor(t), pick_entry(row.product, index));
+  for (int row = 0; row < CombTable::Comb::kRows; row++) {
+    const Digit digit(scalars, row);
+    const U64 negative = digit.negative();
+    const Factor sum = digit.sum(), difference = digit.difference();
+    const Product c = Field::multiply(Field::factor(t), digit.product());
     const Product a = Field::multiply(Field::subtract(y, x), choose(negative, sum, difference));
     const Product b = Field::multiply(Field::add(y, x), choose(negative, difference, sum));
     const Factor less = Field::subtract(z, c), more = Field::add(z, c);
@@ -176,10 +205,27 @@ CTRUGPU_INLINE Factor pick_entry(const CombTable::Choices& choices, U64 index) {
     x = Field::multiply(e, choose(negative, more, less));
     y = Field::multiply(h, choose(negative, less, more));
   }
-  for (size_t lane = 0; lane < count; lane++) {
-    const Element own_y = element_in(y, lane), own_z = element_in(z, lane);
-    fractions[lane] = {carry(own_z + own_y), carry(own_z - own_y)};
+  for (size_t lane = 0; lane < count; lane++)
+    fractions[lane] = montgomery_u(element_in(y, lane), element_in(z, lane));
+}
+
+// The same comb for a record that is alone, which multiplies twice in each addition and not seven times.
+[[gnu::noinline]] Fraction lone_comb(const Scalars& scalars) {
+  constexpr U64 kOddLanes = tabulate<U64>([](int lane) { return -(lane % 2); });
+  const x25519::EdwardsPoint& start = kCombTable.start;
+  const Factor one = in_every_lane(x25519::kOne);
+  Product state = in_four_lanes({start.y, start.x, start.z, start.t});
+  for (int row = 0; row < CombTable::Comb::kRows; row++) {
+    const Digit digit(scalars, row);
+    const Factor left = arrange<0, 1, 6, 7>(sums_and_differences(state), Field::factor(state));
+    const Factor right =
+        arrange<0, 1, 6, 7>(choose(digit.negative() ^ kOddLanes, digit.difference(), digit.sum()),
+                            arrange<0, 1, 2, 7>(one, digit.product()));
+    const Factor sums = sums_and_differences(Field::multiply(left, right));  // of b, a, z, c
+    const Factor hegf = choose(digit.negative(), arrange<0, 1, 3, 2>(sums, sums), sums);
+    state = Field::multiply(arrange<0, 1, 2, 1>(hegf, hegf), arrange<2, 3, 3, 0>(hegf, hegf));
   }
+  return montgomery_u(element_in(state, 0), element_in(state, 2));
 }
 
 // Montgomery's trick. The way up multiplies each numerator by all earlier denominators, and the way down
@@ -212,10 +258,10 @@ void multiply(size_t count, Column<const u8> scalars, Column<const u8> points, C
   for (size_t first = 0; first < count; first += kGroupRecords) {
     const size_t records = lesser(count - first, kGroupRecords);
     const Scalars group(scalars.from(first), records);
-    if (points.data == nullptr) {
+    if (records == 1) {
+      fractions[first] = points.data == nullptr ? lone_comb(group) : lone_ladder(group, points[first]);
+    } else if (points.data == nullptr) {
       comb(group, records, fractions + first);
-    } else if (records == 1) {
-      fractions[first] = lone_ladder(group, points[first]);
     } else {
       ladder(group, points.from(first), records, fractions + first);
     }
