@@ -183,6 +183,10 @@ class KemRun {
       dispatcher.run({slot.count, kind_of(pairing, slot)});
     } catch (const InvalidKey& error) {
       throw invalid_key(slot.first + error.index(), keys_.reader->description(), *keys_.input);
+    } catch (const InvalidCiphertext& error) {
+      throw inputs_.input->bad_input(
+          fmt::format("record {}: expected a valid {} ciphertext, found one whose X25519 point has low order",
+                      slot.first + error.index() + 1, dispatcher.scheme().name));
     }
     if (outputs_.description.naming != KeyNaming::kNone) name_keys(pairing, slot, dispatcher);
     if (keeps_seeds(secrets_.description.format) && !secrets_.description.compact)

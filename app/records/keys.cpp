@@ -33,10 +33,11 @@ KeyPairs key_pairs_of(const Block& seeds, Dispatcher& dispatcher) {
   return pairs;
 }
 
-// Any 64 bytes are a seed, so nothing else would notice --compact on a file of expanded keys.
+// Any bytes are a seed, so nothing else would notice --compact on a file of expanded keys.
 void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& dispatcher) {
   const SchemeEntry& scheme = dispatcher.scheme();
-  if (seeds.first != 0 || seeds.records().size() < scheme.secret_key_bytes) return;
+  if (scheme.secret_key_is_seed() || seeds.first != 0 || seeds.records().size() < scheme.secret_key_bytes)
+    return;
   const bool valid = scheme.key_tools->secret_key_is_valid(seeds.storage.data());
   wipe_stack();
   u8 status = 0;

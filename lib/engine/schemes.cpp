@@ -2,6 +2,7 @@
 #include "engine/schemes.hpp"
 
 #include "scheme/ctru.hpp"
+#include "scheme/hybrid.hpp"
 #include "scheme/ml_kem.hpp"
 #include "scheme/ntru_hps.hpp"
 #include "simd/simd.hpp"
@@ -61,6 +62,10 @@ constexpr std::array kSchemes = {
                           "acbf916bb372099a"),
     row<NtruHps677, kAll>(100, "4dc5335ed355219c7a8b872383c17199483217767e0485c59cbc83f2ef6f29d8",
                           "04978c1d041779f9"),
+    row<XWing, kVectors | kCudaCores>(
+        1000, "4f70bd43def9c67afeaad0571b1eb6e86d49359bbeedfa33ecf2cb4179c9690a", "453caee92add0b55"),
+    row<X25519MlKem768, kVectors | kCudaCores>(
+        1000, "543e5c1c25d42d01c39625338f58ffc04f4d7da9f0300188c4c0bf33d588406e", "c8d00407d74dad0d"),
 };
 
 }  // namespace

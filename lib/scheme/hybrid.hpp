@@ -58,10 +58,10 @@ struct XWing : HybridParameters {
   static const Scheme kScheme;
 };
 
-inline constexpr Scheme X25519MlKem768::kScheme = describe_scheme<X25519MlKem768>(
-    "x25519-ml-kem-768", MlKem::kScheme.category, "draft-ietf-tls-ecdhe-mlkem");
-inline constexpr Scheme XWing::kScheme = describe_scheme<XWing>(
-    "x-wing", MlKem::kScheme.category, "draft-connolly-cfrg-xwing-kem", kExpandedKeyBytes);
+inline constexpr Scheme X25519MlKem768::kScheme =
+    describe_scheme<X25519MlKem768>("x25519-ml-kem-768", MlKem::kScheme.category, "Internet-Draft");
+inline constexpr Scheme XWing::kScheme =
+    describe_scheme<XWing>("x-wing", MlKem::kScheme.category, "Internet-Draft", kExpandedKeyBytes);
 
 static_assert(has_sizes<X25519MlKem768>(1216, 2432, 1120));
 static_assert(has_sizes<XWing>(1216, 32, 1120));

@@ -1,7 +1,7 @@
 # One suite, linked once with the shared library and once with its objects over the emulator.
-add_library(capi_cases OBJECT capi_test.cpp general_test.cpp)
+add_library(capi_cases OBJECT capi_test.cpp general_test.cpp hybrid_test.cpp)
 target_include_directories(capi_cases PRIVATE ${PROJECT_SOURCE_DIR}/lib/include)
-target_link_libraries(capi_cases PUBLIC test_support)
+target_link_libraries(capi_cases PUBLIC test_support OpenSSL::Crypto)
 ctrugpu_as_one_unit(capi_cases)
 ctrugpu_catch_executable(capi SOURCES guest_test.cpp LINK capi_cases ctrugpu::ctrugpu ctrugpu_engine)
 ctrugpu_test(capi COMMAND capi_test ~[backend]~[cuda]~[.])

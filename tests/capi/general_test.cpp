@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tests/capi/client.hpp"
+#include "tests/support/hybrids.hpp"
 
 namespace ctrugpu::test {
 
@@ -104,6 +105,7 @@ TEST_CASE("with statuses, bad keys fail only their own records", "[backend]") {
     ctrugpu_call encaps = client.seeded(CTRUGPU_ENCAPS);
     ctrugpu_call decaps = client.call(CTRUGPU_DECAPS);
     for (ctrugpu_call* call : {&encaps, &decaps}) {
+      if (call == &decaps && client.scheme.secret_key_is_seed()) continue;  // any bytes are a seed
       call->statuses = client.statuses;
       REQUIRE(client.run(*call) == CTRUGPU_PARTIAL);
       CHECK(last_error() == "record 1 is not a valid key");
@@ -186,6 +188,7 @@ TEST_CASE("slots are loaded, replaced and erased", "[backend]") {
     REQUIRE(client.run(load) == CTRUGPU_OK);
 
     // None of these changes a slot.
+    if (client.scheme.secret_key_is_seed()) load.public_keys = client.public_keys;  // or any change is a key
     client.overwrite(client.secret_keys, 1, 3, 1, 0x21);
     CHECK(client.run(load) == CTRUGPU_BAD_INPUT);
     for (const u32 last : {2, 6}) {
@@ -213,17 +216,19 @@ TEST_CASE("a secret key with a changed coefficient does not fit its public half"
     client.write(client.public_keys, Data(public_keys.size(), 1));
     REQUIRE(client.run(client.call(CTRUGPU_PUBLIC_KEYS)) == CTRUGPU_OK);
     REQUIRE(client.read(client.public_keys) == public_keys);
+    if (client.scheme.secret_key_is_seed()) return;  // it has no coefficients
 
     // Records 1 to 4 take a byte of their neighbour's, in each part that comes before z.
     Data keys = client.read(client.secret_keys);
     const size_t size = client.scheme.secret_key_bytes;
+    const size_t z = size - (is_hybrid(client.scheme.name) ? 64 : 32);
     for (size_t record = 1; record <= 4; record++) {
-      size_t at = std::array<size_t, 4>{0, 150, size / 2, size - 50}[record - 1];
+      size_t at = std::array<size_t, 4>{0, 150, size / 2, z - 18}[record - 1];
       while (keys[record * size + at] == keys[at]) at++;
       keys[record * size + at] = keys[at];
     }
     // In the prime sets this moves a coefficient of h by 1, and the key still opens ciphertexts to that h.
-    keys[5 * size + size - 32 - client.scheme.public_key_bytes + 100] ^= 1;
+    keys[5 * size + z - client.scheme.public_key_bytes + 100] ^= 1;
     client.write(client.secret_keys, keys);
     Data expected(7, CTRUGPU_BAD_INPUT);
     expected.front() = expected.back() = 0;

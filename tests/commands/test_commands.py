@@ -15,6 +15,7 @@ SCHEMES = [
     *["ctru-prime-653", "ctru-prime-761", "ctru-prime-1277", "ctru-768", "cntr-768"],
     *["ml-kem-512", "ml-kem-768", "ml-kem-1024", "ntru-hps-2048-509", "ntru-hps-2048-677"],
 ]
+HYBRIDS = {"x-wing": 32, "x25519-ml-kem-768": 64}  # with the sizes of their secrets
 SCHEME = "--scheme ctru-768"  # its keys are quick to make
 PUBLIC_KEY_BYTES, SECRET_KEY_BYTES, CIPHERTEXT_BYTES = 1152, 1568, 960
 KEYGEN = f"keygen {SCHEME} --public-key pk --secret-key sk"
@@ -23,17 +24,17 @@ DECAPS = "decaps --secret-key sk --ciphertext ct --shared-secret received"
 
 
 class RoundTrips(CliTest):
-    def round_trip(self, keys, count, flags):
+    def round_trip(self, keys, count, flags, size=32):
         self.succeeds(f"keygen --force --public-key pk --secret-key sk --count {keys}", flags)
         self.succeeds(ENCAPS, f"--force --count {count}", flags)
         self.succeeds(DECAPS, "--force", flags)
         sent = self.read("sent")
         self.assertEqual(sent, self.read("received"))
         if "hex" in flags:
-            self.assertRegex(sent, rb"\A([0-9a-f]{64}\n)+\Z")
+            self.assertRegex(sent, rb"\A([0-9a-f]{%d}\n)+\Z" % (2 * size))
             sent = bytes.fromhex(sent.decode())
-        self.assertEqual(len(sent), 32 * count)
-        self.assertEqual(len(set(split(sent, 32))), count, "randomness was used twice")
+        self.assertEqual(len(sent), size * count)
+        self.assertEqual(len(set(split(sent, size))), count, "randomness was used twice")
 
     def test_defaults_are_one_record_of_the_default_scheme(self):
         for line in ("keygen --public-key pk --secret-key sk", ENCAPS, DECAPS):
@@ -47,6 +48,11 @@ class RoundTrips(CliTest):
         for index, (scheme, form) in enumerate(itertools.product(SCHEMES, FORMATS)):
             with self.subTest(scheme=scheme, format=form):
                 self.round_trip(3 if index % 3 else 1, 3, f"--scheme {scheme} --format {form}")
+
+    def test_the_hybrids_in_every_format(self):
+        for (scheme, size), form in itertools.product(HYBRIDS.items(), FORMATS):
+            with self.subTest(scheme=scheme, format=form):
+                self.round_trip(3, 3, f"--scheme {scheme} --format {form}", size)
 
     def test_counts_around_frames_and_blocks(self):
         # One thread makes the blocks after the first 1024 records long.
@@ -202,6 +208,17 @@ class Mismatches(CliTest):
             "inspect sk --kind secret-key",
         ):
             self.fails(BAD_INPUT, line, SCHEME, saying="k: record 270: expected a valid ctru-768")
+
+    def test_a_point_of_low_order_is_named_in_a_later_block(self):
+        count, bad = 1400, 1399
+        for scheme in HYBRIDS:
+            flags = f"--scheme {scheme} --format raw --force --threads 1"
+            self.succeeds("keygen --compact --public-key pk --secret-key sk", flags)
+            self.succeeds(ENCAPS, flags, f"--count {count}")
+            ciphertexts = bytearray(self.read("ct"))
+            ciphertexts[1120 * bad - 32 : 1120 * bad] = bytes(32)
+            self.write("ct", ciphertexts)
+            self.fails(BAD_INPUT, DECAPS, "--compact", flags, saying=[f"ct: record {bad}:", "low order"])
 
     def test_a_blank_key_is_refused(self):
         for scheme, fill in itertools.product(SCHEMES, (b"\x00", b"\xff")):

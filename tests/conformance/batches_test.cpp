@@ -5,6 +5,7 @@
 #include "engine/choice.hpp"
 #include "engine/selftest.hpp"
 #include "tests/conformance/subject.hpp"
+#include "tests/support/hybrids.hpp"
 
 namespace ctrugpu::test {
 namespace {
@@ -147,6 +148,7 @@ TEST_CASE("a tampered ciphertext gives portable's rejection secret, and no error
         for (size_t i = 0; i < bits.size(); i++)
           ciphertexts[i * size + bits[i] / 8] ^= static_cast<u8>(1 << bits[i] % 8);
         std::memset(ciphertexts + (count - 3) * size, 0, size);
+        if (is_hybrid(scheme.name)) ciphertexts[(count - 2) * size - 1] = 1;  // the point 0 would be refused
         std::memset(ciphertexts + (count - 2) * size, 0xff, size);
 
         const Batch decaps = records.batch(Operation::kDecaps, seed);
@@ -158,7 +160,9 @@ TEST_CASE("a tampered ciphertext gives portable's rejection secret, and no error
         for (size_t i = 0; i < count; i++) {
           const bool accepted = std::memcmp(decaps.secrets[i], records.sent.data() + i * decaps.secrets.size,
                                             decaps.secrets.size) == 0;
-          REQUIRE(accepted == (i == count - 1));
+          // X25519 ignores the last bit, and TLS's hybrid does not hash its ciphertext.
+          const bool is_ignored = scheme.name == "x25519-ml-kem-768" && i == bits.size() - 1;
+          REQUIRE(accepted == (i == count - 1 || is_ignored));
         }
       },
       one_worker());

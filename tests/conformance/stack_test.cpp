@@ -60,17 +60,23 @@ TEST_CASE("CPU back ends stay within the stack that is wiped, and leave no secre
         PaintedStack stack;
         for (const size_t count : {size_t{1}, kem->lanes + 1}) {
           const Records records(engine.scheme(), count, count);
+          const size_t key_size = engine.scheme().expanded_key_bytes;
+          const Buffer expanded_keys(count * key_size);
           const MasterSeed seed;
           for (const Operation operation : kOperations) {
             CAPTURE(count, name_of(operation));
             const Batch batch = records.batch(operation, seed);
             const auto call =
                 std::array{kem->keygen, kem->encaps, kem->decaps}[static_cast<size_t>(operation)];
-            stack.run([&] { call(batch); });
+            Batch expanded = batch;
+            if (operation == Operation::kKeygen)
+              expanded.secrets = {expanded_keys.data(), key_size, key_size};
+            if (operation == Operation::kDecaps) expanded.keys = {expanded_keys.data(), key_size, key_size};
+            stack.run([&] { call(expanded); });
             CHECK(stack.depth() + kSpareStackBytes < kem->stack_bytes);
 
             stack.run([&] { engine.run(batch); });
-            // Every secret key ends with its rejection key.
+            // A secret key ends with its rejection key, or with a hybrid's scalar or seed.
             CHECK_FALSE(stack.holds(batch.secrets[count] - kRejectionKeyBytes));
             CHECK_FALSE(stack.holds(seed.data()));
           }

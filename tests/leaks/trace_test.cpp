@@ -9,6 +9,7 @@
 #include "base/constant_time.hpp"
 #include "engine/choice.hpp"
 #include "engine/records.hpp"
+#include "tests/leaks/planted_curve.hpp"
 #include "tests/leaks/tracer.hpp"
 #include "tests/leaks/variants.hpp"
 #include "tests/support/tested_backend.hpp"
@@ -57,6 +58,7 @@ class Subject {
       : scheme_(scheme),
         kem_(kem),
         records_(scheme, kMostRecords, kMostRecords),
+        expanded_keys_(kMostRecords * scheme.expanded_key_bytes),
         seeds_(kMostRecords * std::max(scheme.key_seed_bytes, scheme.encaps_seed_bytes)) {
     for (int number = 0; number < kVariants; number++)
       variants_.emplace_back(std::string(scheme.name), number, kMostRecords);
@@ -72,6 +74,7 @@ class Subject {
           Batch batch =
               records_.batch(operation, Seeds::given(seeds_.bytes().first(kMostRecords * seed_bytes)));
           batch.count = count;
+          if (scheme_.secret_key_is_seed()) use_expanded_keys(batch);
           if (one_key) batch.keys.stride = 0;
           if (!one_key && operation != Operation::kDecaps) {
             batch.inputs = {};
@@ -107,9 +110,21 @@ class Subject {
                       records_.ciphertexts.data());
   }
 
+  // Back ends take only expanded keys.
+  void use_expanded_keys(Batch& batch) const {
+    const Column<u8> keys = {expanded_keys_.data(), scheme_.expanded_key_bytes, scheme_.expanded_key_bytes};
+    if (batch.operation == Operation::kKeygen) batch.secrets = keys;
+    if (batch.operation != Operation::kDecaps) return;
+    Batch keygen = records_.batch(Operation::kKeygen, Seeds::given(records_.secret_keys.bytes()));
+    keygen.secrets = keys;
+    kem_.keygen(keygen);
+    batch.keys = read_only(keys);
+  }
+
   const SchemeEntry& scheme_;
   const CpuKem& kem_;
   Records records_;
+  Buffer expanded_keys_;
   Buffer seeds_;
   std::vector<Variant> variants_;
 };
@@ -196,6 +211,15 @@ TEST_CASE("planted leaks are caught", "[quick][all]") {
   for (size_t i = 2; i < cases.size(); i++) CHECK(found[i].starts_with("the same instructions touched"));
 }
 
+TEST_CASE("a table index planted in the source of X25519's comb is caught", "[.][planted_curve]") {
+  if (const auto reason = why_unavailable(Backend::kAvx2)) return skip(*reason);
+  const SchemeEntry& scheme = find_scheme("x25519-ml-kem-768");
+  const Subject subject(scheme, *scheme.cpu_kem(Backend::kAvx2));
+  require_no_leak({subject.public_key_of()});
+  planted_curve_leak = CurveLeak::kCombIndex;
+  CHECK(compare({subject.public_key_of()})[0].starts_with("the same instructions touched"));
+}
+
 TEST_CASE("one decapsulation leaks nothing", "[quick]") {
   const Backend backend = tested_backend();
   if (const auto reason = why_unavailable(backend)) return skip(*reason);
@@ -219,7 +243,8 @@ TEST_CASE("no operation of any scheme leaks", "[.][all]") {
       cases.push_back(subject.operation(operation, kem->lanes + 1));
     for (const Operation operation : {Operation::kEncaps, Operation::kDecaps})
       cases.push_back(subject.operation(operation, 2, true));
-    cases.push_back(subject.public_key_of());
+    // From a seed, that is a key generation.
+    if (!scheme.secret_key_is_seed()) cases.push_back(subject.public_key_of());
   }
   require_no_leak(cases);
 }

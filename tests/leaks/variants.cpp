@@ -49,7 +49,9 @@ Variant::Variant(const std::string& scheme, int number, size_t count) {
   if (has_public_matrix(scheme)) {
     copy_starts(seeds_of(0, key_seeds.size(), 1), key_seeds, ml_kem::kSeedBytes, 1);
     const std::vector<u8> others = std::exchange(decaps_keys, make_keys(key_seeds));
-    copy_starts(others, decaps_keys, kem.public_key_size - ml_kem::kSeedBytes, 3);
+    // A public key is a vector and less than another polynomial. X-Wing's secret key holds no vector.
+    const size_t vector_bytes = kem.public_key_size / ml_kem::kPolynomialBytes * ml_kem::kPolynomialBytes;
+    if (kem.secret_key_size > vector_bytes) copy_starts(others, decaps_keys, vector_bytes, 3);
   }
 
   const auto encapsulate = [&](size_t keys) {

@@ -6,14 +6,16 @@
 //   2        zeros in every record        all have
 //
 // Two things rightly change the work. ML-KEM samples its matrix by rejection from rho, which is public but
-// comes from the seed's first half, d: so `key_seeds` all have the same d. CTRU-768 and CNTR draw f again for
-// one seed in 30,000: so the seeds are few and fixed, and none of them is such a one.
+// comes from the seed's first half, d: so `key_seeds` all have the same d. X-Wing's d comes from the whole
+// seed, so only `free_seeds` vary its keys. CTRU-768 and CNTR draw f again for one seed in 30,000: so the
+// seeds are few and fixed, and none of them is such a one.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "base/types.hpp"
+#include "tests/support/hybrids.hpp"
 
 namespace ctrugpu::test {
 
@@ -35,7 +37,7 @@ struct Variant {
 };
 
 inline bool has_public_matrix(std::string_view scheme) {
-  return scheme.starts_with("ml-kem");
+  return scheme.starts_with("ml-kem") || is_hybrid(scheme);
 }
 
 }  // namespace ctrugpu::test

@@ -91,6 +91,19 @@ TEST_CASE("ML-KEM passes NIST's ACVP files", "[vectors]") {
   }
 }
 
+TEST_CASE("X-Wing passes the vectors of its draft", "[vectors]") {
+  const Json cases = read_vectors("ietf/x-wing.json");
+  if (cases.is_null()) return;
+  REQUIRE_FALSE(cases.empty());
+  on_tested_backend(find_scheme("x-wing"), [&](Subject& subject) {
+    CHECK(subject.keygen(joined(cases, {"seed"})) ==
+          Subject::Keys{joined(cases, {"pk"}), joined(cases, {"sk"})});
+    CHECK(subject.encaps(joined(cases, {"pk"}), joined(cases, {"eseed"})) ==
+          Subject::Sent{joined(cases, {"ct"}), joined(cases, {"ss"})});
+    CHECK(subject.decaps(joined(cases, {"sk"}), joined(cases, {"ct"})) == joined(cases, {"ss"}));
+  });
+}
+
 TEST_CASE("NTRU-HPS rejects as its designers' code does", "[vectors]") {
   const std::string name = GENERATE("ntru-hps-2048-509", "ntru-hps-2048-677");
   const Json file = read_vectors(name + "-reject.json");

@@ -23,6 +23,12 @@ ctrugpu_test(taint_generic512 COMMAND ${strict} $<TARGET_FILE:generic512_taint_t
 ctrugpu_test(taint_generic_tiles COMMAND ${strict} $<TARGET_FILE:generic512_taint_test> [amx] LABELS slow)
 ctrugpu_test(taint_planted COMMAND ${memcheck} $<TARGET_FILE:taint_test> [planted] LABELS slow)
 ctrugpu_test(taint_planted_emulated COMMAND ${memcheck} $<TARGET_FILE:emulated_taint_test> [planted_gpu] LABELS slow)
+if(TARGET ctrugpu_avx2)
+  ctrugpu_catch_executable(planted_curve_taint SOURCES $<TARGET_OBJECTS:ctrugpu_planted_curve>
+    LINK taint_cases ctrugpu_engine)
+  ctrugpu_test(taint_planted_curve
+    COMMAND ${memcheck} $<TARGET_FILE:planted_curve_taint_test> [planted_curve] LABELS slow)
+endif()
 
 set(libraries "")
 foreach(name portable avx2 avx512)

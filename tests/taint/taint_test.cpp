@@ -12,7 +12,10 @@
 #include "engine/key_work.hpp"
 #include "engine/records.hpp"
 #include "portable/sponge.hpp"
+#include "scheme/hybrid.hpp"
+#include "tests/leaks/planted_curve.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/hybrids.hpp"
 #include "tests/support/seeded.hpp"
 
 void ctrugpu::declassify_bytes(const void* data, size_t size) {
@@ -36,8 +39,11 @@ size_t secret_bytes_in(Bytes bytes) {
   return bytes.size() - std::count(undefined_bits.data(), undefined_bits.data() + bytes.size(), 0);
 }
 
-// All of a secret key is secret but a copy of its public key, and ML-KEM's hash of that.
+// All of a secret key is secret but a copy of its public key, and ML-KEM's hash of that. A hybrid's holds
+// those of its ML-KEM half.
 void classify_secret_key(Bytes secret_key, Bytes public_key) {
+  if (public_key.size() == HybridParameters::kPublicKeyBytes)
+    public_key = public_key.first(MlKem768::kPublicKeyBytes);
   publish(secret_key);
   std::array<u8, 32> key_hash;
   portable::hash(kSha3_256, {public_key}, key_hash);
@@ -223,7 +229,7 @@ void check_backend(Backend backend, std::initializer_list<Shape> shapes) {
       CHECK(errors_in(watched.scheme(), backend, shape) == 0);
     }
     // These paths add no code of a set's own, so one stands for its family.
-    if (scheme.category != 1) continue;
+    if (scheme.category != 1 && !is_hybrid(scheme.name)) continue;
     CAPTURE(scheme.name);
     const unsigned before = VALGRIND_COUNT_ERRORS;
     Dispatcher dispatcher(watched.scheme(), name_of(backend), {.threads = 1, .streams = 1});
@@ -257,7 +263,7 @@ TEST_CASE("avx2 leaks nothing", "[avx2]") {
 }
 
 TEST_CASE("the 512-bit logic leaks nothing", "[avx512]") {
-  check_backend(Backend::kAvx512, {{2, 2}});
+  check_backend(Backend::kAvx512, {{2, 2}, {1, 1, 0, "x25519-ml-kem-768"}});
 }
 
 TEST_CASE("the logic of the tiles leaks nothing", "[amx]") {
@@ -292,6 +298,27 @@ TEST_CASE("a planted branch on the secret key is caught", "[planted]") {
   SchemeEntry branching = honest;
   branching.cpu = {&kem};
   CHECK(errors_in(branching, Backend::kPortable) > 0);
+}
+
+TEST_CASE("leaks planted in the source of X25519 are caught", "[planted_curve]") {
+  if (const auto reason = why_unavailable(Backend::kAvx2)) return skip(*reason);
+  static const SchemeEntry& honest = find_scheme("x25519-ml-kem-768");
+  CHECK(errors_in(honest, Backend::kAvx2) == 0);
+  planted_curve_leak = CurveLeak::kCombIndex;
+  CHECK(errors_in(honest, Backend::kAvx2) > 0);
+
+  // Decapsulation has no comb, so what it shows is in the ladder, of which a lone record has its own.
+  planted_curve_leak = CurveLeak::kNone;
+  CpuKem kem = *honest.cpu_kem(Backend::kAvx2);
+  kem.decaps = [](const Batch& batch) {
+    planted_curve_leak = CurveLeak::kLadderBranch;
+    const Failure failure = honest.cpu_kem(Backend::kAvx2)->decaps(batch);
+    planted_curve_leak = CurveLeak::kNone;
+    return failure;
+  };
+  SchemeEntry branching = honest;
+  branching.cpu[static_cast<size_t>(Backend::kAvx2)] = &kem;
+  for (const size_t count : {1, 2}) CHECK(errors_in(branching, Backend::kAvx2, {count, count}) > 0);
 }
 
 TEST_CASE("a planted address from the shared secret is caught in a GPU's memory", "[planted_gpu]") {
