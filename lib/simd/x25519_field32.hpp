@@ -62,6 +62,8 @@ struct Field {
     return carry(sums);
   }
 
+  // A copy would slow the ladder by a sixth.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter)
   static CTRUGPU_INLINE const Factor& factor(const Product& a) { return a; }
 
   static CTRUGPU_INLINE Factor add(const Product& a, const Product& b) {
