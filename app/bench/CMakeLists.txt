@@ -15,8 +15,8 @@ ctrugpu_library(bench
   SOURCES
     machine/machine.cpp
     measure/preset.cpp
-    results/csv.cpp results/references.cpp results/report.cpp results/run_reader.cpp results/session.cpp
-    results/speedups.cpp results/standings.cpp
-    report/cautions.cpp report/charts.cpp report/closing_table.cpp report/compare.cpp report/page.cpp
-    report/ranking.cpp report/ranking_table.cpp report/svg.cpp report/tables.cpp
+    results/best.cpp results/csv.cpp results/figures.cpp results/references.cpp results/report_json.cpp
+    results/run_reader.cpp results/score.cpp results/session.cpp
+    report/cautions.cpp report/charts.cpp report/closing_table.cpp report/compare.cpp report/gate.cpp
+    report/selection.cpp report/page.cpp report/ranking.cpp report/ranking_table.cpp report/svg.cpp report/tables.cpp
   LINK ctrugpu_measure ctrugpu_built_in)

@@ -10,19 +10,25 @@ if(commit STREQUAL "")
   set(commit unknown)
 endif()
 
-set(cases "")
+set(entries "")
 foreach(path IN LISTS FILES)
-  cmake_path(GET path FILENAME name)
   file(READ ${SOURCE}/${path} text)
-  string(APPEND cases "  if (name == \"${name}\") return R\"built_in(${text})built_in\";\n")
+  string(APPEND entries "    {\"${path}\", R\"built_in(${text})built_in\"sv},\n")
 endforeach()
 
 file(CONFIGURE OUTPUT ${OUTPUT} @ONLY CONTENT [[
 #include "app/built_in/built_in.hpp"
 
 namespace ctrugpu {
+using namespace std::string_view_literals;
+constexpr BuiltInFile kFiles[] = {
+@entries@};
+std::span<const BuiltInFile> built_in_files() { return kFiles; }
 std::string_view built_in_file(std::string_view name) {
-@cases@  return {};
+  for (const BuiltInFile& file : kFiles) {
+    if (file.path.substr(file.path.rfind('/') + 1) == name) return file.text;
+  }
+  return {};
 }
 std::string_view build_version() { return "@VERSION@"; }
 std::string_view build_commit() { return "@commit@"; }

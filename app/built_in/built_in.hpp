@@ -1,12 +1,20 @@
 // What the build puts into the executable.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 namespace ctrugpu {
 
-// The text of a file that CMakeLists.txt lists, by its name without the folder. Empty for any
-// other.
+struct BuiltInFile {
+  std::string_view path;  // in the source tree
+  std::string_view text;
+};
+
+// The files that CMakeLists.txt lists.
+std::span<const BuiltInFile> built_in_files();
+
+// The text of one of them, by its name without the folder. Empty for any other name.
 std::string_view built_in_file(std::string_view name);
 
 std::string_view build_version();

@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <cctype>
-#include <nlohmann/json.hpp>
+#include <charconv>
 
 #include "app/bench/machine/nvml.hpp"
-#include "app/bench/report/closing_table.hpp"
-#include "app/bench/report/page.hpp"
+#include "app/bench/report/ranking.hpp"
 #include "app/bench/results/session.hpp"
 #include "app/commands/commands.hpp"
 #include "app/commands/engine_flags.hpp"
-#include "app/commands/overwrite.hpp"
 #include "app/commands/progress.hpp"
+#include "app/commands/result_files.hpp"
 #include "app/os/interruption.hpp"
-#include "app/os/output.hpp"
-#include "app/text/encoding.hpp"
 #include "app/text/phrases.hpp"
+#include "base/names.hpp"
 
 namespace ctrugpu::app {
 namespace {
@@ -23,19 +21,16 @@ namespace {
 struct BenchOptions {
   std::string preset{bench::kDefaultPreset};
   bench::Sweep lists;
+  std::vector<std::string> batches;  // as typed
   std::optional<double> seconds;
   std::optional<std::string> devices;
   std::string label;
-  std::string output = "-";
-  std::optional<std::string> csv;
-  std::optional<std::string> html;
-  bool json = false;  // as the other commands take it
-  bool force = false;
+  ResultFlags files;
 
   bool operator==(const BenchOptions&) const = default;
 };
 
-// A point that existed and was too large or too slow is only a skip.
+// Fails if the flags describe no point that exists. A point that is too large or too slow is only skipped.
 void require_a_point(const bench::Report& report) {
   const auto skipped = [&](bench::Skip::Scope scope) {
     return std::ranges::count(report.skipped, scope, &bench::Skip::scope) != 0;
@@ -47,7 +42,7 @@ void require_a_point(const bench::Report& report) {
                                      : "nothing to measure: " + report.skipped.front().reason);
 }
 
-// As one word for a shell.
+// Quotes a path so that it can be pasted into a shell.
 std::string shell_word(const std::string& path) {
   std::string name = printable(path);
   const auto plain = [](char c) {
@@ -60,17 +55,34 @@ std::string shell_word(const std::string& path) {
   return quoted + "'";
 }
 
-std::string next_step(const bench::Suite& suite, const BenchOptions& options) {
-  if (options.output == "-" || options.output.starts_with("/dev/")) {
+std::string next_step(const bench::Report& report, const std::vector<std::string>& paths) {
+  if (!is_file(paths.front())) {
     return fmt::format(
         "\nNext, to keep the results and get a page of charts:\n"
         "  ctrugpu bench{} --label \"My card\" -o mine.json --html report.html\n",
-        suite.field == "scheme" ? "" : " primitives");
+        report.field == "scheme" ? "" : " primitives");
   }
+  std::vector<std::string> words;
+  std::ranges::transform(paths, std::back_inserter(words), shell_word);
   return fmt::format(
-      "\nNext, to rank this run against others, name their files after it:\n"
-      "  ctrugpu compare {} --brief --html ranking.html\n",
-      shell_word(options.output));
+      "\nNext, for a ranking and a page of charts (name other runs' files too):\n"
+      "  ctrugpu compare {}{} --brief --html ranking.html\n",
+      joined(words, " "), report.scores.empty() ? "" : " --with-stored");
+}
+
+// "64", "1k" or "1M". As in the tables, k and M are decimal; Ki and Mi are binary.
+u64 parse_batch(const std::string& text) {
+  static const std::map<std::string, u64> kFactors = {
+      {"", 1}, {"k", 1'000}, {"m", 1'000'000}, {"ki", 1 << 10}, {"mi", 1 << 20}};
+  u64 number = 0;
+  const auto [suffix, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto factor = kFactors.find(lower_case(suffix));
+  if (error != std::errc{} || factor == kFactors.end() || number > bench::kMaxBatch) {
+    throw Error(
+        ErrorKind::kUsage,
+        fmt::format("--batch: expected a whole number such as 4096, 1k, 1M or 64Ki, found '{}'", text));
+  }
+  return number * factor->second;
 }
 
 // A minute spent on the CPU alone should be no surprise. NVML sees a card that CUDA, or this build, cannot
@@ -81,51 +93,66 @@ void warn_of_unused_card(const std::vector<int>& devices) {
     fmt::print(stderr, "ctrugpu: measuring the CPU only, and not this machine's {}: {}\n", *card, *reason);
 }
 
-void run_bench(const bench::Suite& suite, const BenchOptions& options) {
-  bench::Preset preset = bench::load_preset(options.preset, suite.field);
-  bench::override_preset(preset, options.lists, options.seconds);
-  const std::vector<int> devices = devices_to_cover(options.devices, !options.lists.backends.empty());
-
-  std::vector<OutputRequest> requests = {{options.output}};
-  if (options.csv) requests.push_back({*options.csv});
-  if (options.html) requests.push_back({*options.html});
-  OutputSet outputs(requests, preset.built_in ? std::vector<std::string>{} : std::vector{options.preset},
-                    overwrite_if(options.force));
-
-  if (options.lists.backends.empty()) warn_of_unused_card(devices);
-  const Interruption interruption;
-  Progress progress("bench", "points");
+bench::Report measure(const bench::Suite& suite, const bench::Preset& preset, const std::vector<int>& devices,
+                      const std::string& title) {
+  Progress progress(title, "points");
   std::optional<Progress> holding;
   const auto follow_hold = [&](u64 done, u64 total) {
     progress.clear();
-    if (!holding) holding.emplace("hold", "seconds");
+    if (!holding) holding.emplace("sustained", "seconds");
     holding->update(done, total);
   };
-  bench::Run run = {options.output, bench::kWorkloadVersion,
-                    bench::run_suite(suite, preset, devices,
-                                     {.progress = [&](u64 done, u64 total) { progress.update(done, total); },
-                                      .holding = follow_hold,
-                                      .interrupted = Interruption::happened})};
-  bench::Report& report = run.report;
-  report.label = options.label;
-  progress.clear();
-  holding.reset();
+  return bench::run_suite(suite, preset, devices,
+                          {.progress = [&](u64 done, u64 total) { progress.update(done, total); },
+                           .holding = follow_hold,
+                           .interrupted = Interruption::happened});
+}
 
-  outputs[0].write(bytes_of(format_json(bench::report_json(report))));
-  if (options.csv) outputs[1].write(bytes_of(bench::report_csv(report)));
-  if (options.html) outputs[requests.size() - 1].write(bytes_of(bench::comparison_page({&run, 1})));
-  outputs.commit();
-  std::fputs(bench::closing_table(report).c_str(), stderr);
+// After the first run, the load on the host and the cards is this program's own.
+void copy_loads(const bench::Machine& first, bench::Machine& later) {
+  later.host.load = first.host.load;
+  for (size_t i = 0; i < later.cards.size(); i++) later.cards[i].load = first.cards.at(i).load;
+}
 
-  const auto wrong = std::ranges::count(report.results, false, &bench::Result::verified);
-  if (wrong != 0) {
+// Ends the command if the run failed or was interrupted.
+void require_success(const bench::Report& report) {
+  if (!report.fault.empty()) throw Error(ErrorKind::kInternal, report.fault);
+  if (const auto wrong = std::ranges::count(report.results, false, &bench::Result::verified); wrong != 0) {
     throw Error(ErrorKind::kInternal,
                 fmt::format("{} gave wrong outputs; 'ctrugpu selftest' checks each back end",
                             counted(wrong, "point")));
   }
   Interruption::pass_on();
   require_a_point(report);
-  std::fputs(next_step(suite, options).c_str(), stderr);
+}
+
+void run_bench(const bench::Suite& suite, const BenchOptions& options) {
+  bench::Sweep lists = options.lists;
+  std::ranges::transform(options.batches, std::back_inserter(lists.batches), parse_batch);
+  bench::Preset preset = bench::load_preset(options.preset, suite.field);
+  bench::override_preset(preset, lists, options.seconds);
+  const std::vector<int> devices = devices_to_cover(options.devices, !lists.backends.empty());
+  ResultFiles files(options.files,
+                    preset.built_in ? std::vector<std::string>{} : std::vector{options.preset});
+  const size_t count = files.paths().size();
+
+  if (lists.backends.empty()) warn_of_unused_card(devices);
+  const Interruption interruption;
+  std::vector<bench::Run> runs;
+  for (const std::string& path : files.paths()) {
+    const std::string title = count == 1 ? "bench" : fmt::format("run {} of {}", runs.size() + 1, count);
+    runs.push_back({path, measure(suite, preset, devices, title)});
+    bench::Report& report = runs.back().report;
+    report.label = options.label.empty() && count > 1 ? name_of(runs.back()) : options.label;
+    copy_loads(runs.front().report.machine, report.machine);
+    files.save(runs);
+    std::string text = bench::closing_table(report);
+    if (count > 1 && runs.size() == count) text += bench::ranking_text(bench::rank(runs));
+    if (is_file(path)) text += fmt::format("\nSaved the results as {}\n", shell_word(path));
+    std::fputs(text.c_str(), stderr);
+    require_success(report);
+  }
+  std::fputs(next_step(runs.back().report, files.paths()).c_str(), stderr);
 }
 
 Flag list_flag(std::string names, Flag::Target target, std::string help) {
@@ -150,18 +177,20 @@ Command suite_command(std::string name, std::string summary, bench::Suite (*make
               list_flag("--keys", &lists.keys,
                         "distinct (a key for each record), shared (one for a batch) or resident (kept by the "
                         "back end)"),
-              list_flag("--batch", &lists.batches, "Operations in one call"),
+              list_flag("--batch", &options->batches, "Operations in one call, such as 64, 1k or 1M"),
               list_flag("--streams", &lists.streams, "GPU streams for each thread"),
               list_flag("--threads", &lists.threads, "Host threads"),
               {"--seconds", "S", &options->seconds,
                "Time limit for sampling each point, or how long sustained holds"},
               {"--device", "GPUS", &options->devices, "A GPU's index, a list of them, or all (default 0)"},
               {"--label", "TEXT", &options->label, "Name this run in results and charts"},
-              {"-o,--output", "FILE", &options->output, "Write the JSON here, not to standard output"},
-              {"--json", "", &options->json, "Changes nothing: the results are always JSON"},
-              {"--csv", "FILE", &options->csv, "Also write a flat table"},
-              {"--html", "FILE", &options->html, "Also write a page of charts"},
-              {"--force", "", &options->force, "Replace existing files"},
+              {"--runs", "N", &options->files.runs, "Repeat the run under one label, into numbered files"},
+              {"-o,--output", "FILE", &options->files.output,
+               "Write the JSON here. By default it is printed, or at a terminal saved under a new name"},
+              {"--json", "", &options->files.json, "Print the JSON even at a terminal"},
+              {"--csv", "FILE", &options->files.csv, "Also write a flat table"},
+              {"--html", "FILE", &options->files.html, "Also write a page of charts"},
+              {"--force", "", &options->files.force, "Replace existing files"},
           },
           [options, make_suite] { run_bench(make_suite(), *options); }};
 }
@@ -181,8 +210,8 @@ Command bench_command() {
       throw Error(ErrorKind::kUsage, "give the flags after 'primitives', not before it");
     run();
   };
-  Command command = suite_command("bench", "Measure checked rates, and print them as JSON", bench::kem_suite,
-                                  "--scheme", outer);
+  Command command = suite_command("bench", "Measure checked rates, and give them as a table and JSON",
+                                  bench::kem_suite, "--scheme", outer);
   command.subcommands.push_back(std::move(primitives));
   return command;
 }

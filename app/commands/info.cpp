@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/bench/machine/machine.hpp"
+#include "app/bench/results/report.hpp"
 #include "app/commands/commands.hpp"
 #include "app/os/output.hpp"
 #include "app/text/grid.hpp"

@@ -14,7 +14,7 @@
 namespace ctrugpu {
 namespace {
 
-constexpr std::array kStopSignals = {SIGINT, SIGTERM};
+constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 // Tools such as timeout signal both a process and its group, which is still one request.
 constexpr i64 kSameRequestMilliseconds = 1000;
 
@@ -37,7 +37,7 @@ void note_signal(int number) {
     const int saved = errno;
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kNotice.data(), kNotice.size());
     errno = saved;
-  } else if (now - first >= kSameRequestMilliseconds) {
+  } else if (number != SIGHUP && now - first >= kSameRequestMilliseconds) {
     Interruption::pass_on();
   }
 }

@@ -1,9 +1,10 @@
-// Lets a command finish its output after Ctrl-C.
+// Lets a command finish its output after Ctrl-C or a dropped connection.
 #pragma once
 
 namespace ctrugpu {
 
-// While one exists, SIGINT and SIGTERM are only noted. A second one, at least a second later, acts as usual.
+// While one exists, SIGINT, SIGTERM and SIGHUP are only noted. A further SIGINT or SIGTERM, a second or more
+// later, acts as usual. A further SIGHUP does not, since both the shell and the kernel send one.
 class Interruption {
  public:
   Interruption();

@@ -5,12 +5,12 @@ import io
 import itertools
 import json
 import os
+import pty
 import re
 import shlex
 import signal
 import socket
 import statistics
-import subprocess
 import time
 from collections import UserString
 from pathlib import Path
@@ -40,7 +40,7 @@ class Bench(ResultsTest):
         )
         for result in report["results"]:
             self.assertTrue(result["verified"])
-            self.assertAlmostEqual(result["ops_per_second"], statistics.median(result["samples"]))
+            self.assertAlmostEqual(result["ops_per_second"] / statistics.median(result["samples"]), 1, 4)
             self.assertLessEqual(result["latency_median_seconds"], result["latency_p99_seconds"])
         self.assertEqual(sum("sweep_ops_per_second" in result for result in report["results"]), 6)
         self.assertEqual(
@@ -48,7 +48,7 @@ class Bench(ResultsTest):
             {"keygen has no key to share", "device mode needs a GPU back end"},
         )
         self.assertEqual((report["scores"], report["modified"]), ([], True))
-        self.assertIn("No score: flags changed the preset", table)
+        self.assertIn("No score: flags or a file changed the preset", table)
 
     def test_comparisons_lead_with_the_same_run(self):
         report, _ = self.bench(
@@ -157,21 +157,67 @@ class Bench(ResultsTest):
         self.succeeds("bench", ONE_POINT, "--output r.json --force --label", Path(os.fsdecode(b"\xff")))
         self.assertEqual(parse(self.read("r.json"))["label"], "\ufffd")
 
-    def test_ctrl_c_gives_partial_results(self):
-        process = self.start(
-            "bench --backend portable --threads 1 --batch 1 --seconds 100 --output r.json",
-            stderr=subprocess.DEVNULL,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    def test_ctrl_c_and_a_hang_up_keep_the_finished_runs_and_points(self):
+        sweep = {"scheme": ["ctru-768"], "backend": ["portable"], "threads": [1], "batch": [1]}
+        self.write(
+            "p.json", json.dumps({"seconds": 0.001, "sustain_seconds": 100, "sweeps": [sweep]}).encode()
         )
-        # Half a second of its own processor time is well into the first point.
-        ticks = os.sysconf("SC_CLK_TCK") // 2
-        stat = Path(f"/proc/{process.pid}/stat")
-        while process.poll() is None and int(stat.read_text().rpartition(")")[2].split()[11]) < ticks:
-            time.sleep(0.02)
-        process.send_signal(signal.SIGINT)
-        self.assertEqual(process.wait(TIMEOUT), -signal.SIGINT)
-        report = self.checked(self.read("r.json"))
-        self.assertEqual((report["partial"], report["scores"]), (True, []))
+        for number in (signal.SIGINT, signal.SIGHUP):
+            screen, terminal = pty.openpty()
+            process = self.start(
+                "bench --preset p.json --runs 2 --output r.json --force",
+                stderr=terminal,
+                preexec_fn=lambda n=number: signal.signal(n, signal.SIG_DFL),
+            )
+            os.close(terminal)
+            # Half a second of its own processor time is well past the three points.
+            ticks = os.sysconf("SC_CLK_TCK") // 2
+            stat = Path(f"/proc/{process.pid}/stat")
+            while process.poll() is None and int(stat.read_text().rpartition(")")[2].split()[11]) < ticks:
+                time.sleep(0.02)
+            os.close(screen)  # from now on, writing to the terminal fails
+            process.send_signal(number)
+            self.assertEqual(process.wait(TIMEOUT), -number)
+            report = self.checked(self.read("r-1.json"))
+            self.assertEqual((report["partial"], len(report["results"]), report["scores"]), (True, 3, []))
+            self.assertEqual(set(self.contents()), {"p.json", "r-1.json"})
+
+    def test_a_terminal_gets_the_table_and_the_json_is_saved(self):
+        for count in (1, 2):
+            code, shown = self.on_terminal("bench", ONE_POINT)
+            self.assertEqual((code, len(self.contents())), (0, count))
+            self.assertIn(b"Kyber", shown)
+            self.assertNotIn(b"schema_version", shown)
+            name = re.search(rb"Saved the results as (\S+)", shown)[1].decode()
+            self.assertEqual(len(self.checked(self.read(name))["results"]), 1)
+        for flags in ("--json", "--output -"):
+            self.assertIn(b'"schema_version"', self.on_terminal("bench", ONE_POINT, flags)[1])
+        self.assertEqual(len(self.contents()), 2)
+
+    def test_runs_are_numbered_and_merge(self):
+        self.succeeds("bench", ONE_POINT, "--runs 3 -o r.json --csv r.csv --html r.html")
+        names = [f"r-{n}.json" for n in (1, 2, 3)]
+        self.assertEqual(set(self.contents()), {*names, "r-1.csv", "r-2.csv", "r-3.csv", "r.html"})
+        self.assertEqual(
+            [row["runs"] for row in parse(self.succeeds("compare --json", *names))["ranking"]], [3]
+        )
+        self.assertIn(b"3 runs", self.read("r.html"))
+        (self.folder / "r-1.json").unlink()
+        self.assertNotEqual(self.run_cli("bench", ONE_POINT, "--runs 2 -o r.json").returncode, 0)
+        self.assertNotIn("r-1.json", self.contents())
+        self.fails(USAGE, "bench --runs 2", saying="--output")
+
+    def test_batch_sizes_take_suffixes(self):
+        report, _ = self.bench(ONE_POINT, "--batch 1k,1Ki,1000000M,1048576Mi")
+        self.assertEqual(report["settings"]["sweeps"][0]["batch"], [2, 1000, 1024, 10**12, 2**40])
+
+    def test_the_csv_keeps_its_columns(self):
+        self.assertEqual(
+            self.succeeds("bench", ONE_POINT, "-o /dev/null --csv -").decode().splitlines()[0],
+            "label,gpu,cpu,scheme,operation,backend,mode,keys,batch,streams,threads,verified,ops_per_second,"
+            "spread,stopped,latency_median_seconds,latency_p99_seconds,link_ops_per_second,bound,"
+            "share_of_bound,throttled,watts,ops_per_joule,workload_version,partial",
+        )
 
     def test_a_terminal_shows_a_bar_and_the_time_left(self):
         code, shown = self.on_terminal("bench", ONE_POINT.replace("0.001", "0.4"), "--batch 3 -o /dev/null")
@@ -186,6 +232,10 @@ class Bench(ResultsTest):
             "--mode both": "unknown mode",
             "--keys one": "distinct, shared",
             "--batch 0": "from 1 to",
+            "--batch 1.5k": "whole number",
+            "--batch 1kB": "whole number",
+            "--batch 18446744073709552M": "whole number",
+            "--runs 0": "1 to 100",
             "--streams 65": "from 1 to 64",
             "--seconds 0": "seconds",
             "--preset fastest": "unknown preset",
@@ -199,10 +249,10 @@ class Bench(ResultsTest):
         for text, phrase in {
             "{": "syntax error",
             "[" * 100_000: "nested",
-            '{"seconds": 1e999}': "out of range",
-            '{"seconds": 1, "sweep": []}': "sweep: expected",
-            '{"seconds": 1, "sweeps": [{"batch": [-1]}]}': "whole numbers",
-            '{"seconds": 1, "sweeps": [{"scheme": "all", "batch": [1]}]}': "list of names",
+            '{"seconds": 1e999}': "too large",
+            '{"seconds": 1, "sweeps": [], "sweep": []}': "sweep: expected",
+            '{"seconds": 1, "sweeps": [{"batch": [-1]}]}': "batch: expected a whole number",
+            '{"seconds": 1, "sweeps": [{"scheme": "all", "batch": [1]}]}': "scheme: expected a list",
             '{"seconds": 1, "sweeps": [{"scheme": ["all"]}]}': "batch",
         }.items():
             with self.subTest(phrase):

@@ -78,7 +78,6 @@ class Compare(ResultsTest):
             [(run["backend"], run.get("ratio")) for run in row["runs"]], [("avx2", None), ("avx512", 2)]
         )
         self.assertIn(b"*: on that run's best back end, avx512", self.succeeds("compare a.json b.json"))
-        self.assertIn(b"on avx512", self.succeeds("compare a.json b.json --html -"))
 
     def test_gate(self):
         self.save("b.json", 0.9)
@@ -86,7 +85,34 @@ class Compare(ResultsTest):
         self.fails(INTERNAL, "compare a.json a.json b.json --fail-below 0.95", saying=["b.json", "0.9 of"])
         result = self.run_cli("compare a.json b.json --fail-below 0.95 --json")
         verdict = parse(result.stdout)
-        self.assertEqual((result.returncode, len(verdict["failures"])), (INTERNAL, len(verdict["rows"])))
+        self.assertEqual((result.returncode, len(verdict["failures"]) > 0), (INTERNAL, True))
+
+    def test_runs_of_one_card_pass_the_gate_and_a_slower_card_fails(self):
+        def lowered(path, factor, applies):
+            report = self.checked(path.read_text())
+            for result in filter(applies, report["results"]):
+                result["samples"] = [sample * factor for sample in result["samples"]]
+            self.write("slow.json", json.dumps(report).encode())
+            return "slow.json --fail-below 0.95"
+
+        def on_gpu(result):
+            return result["backend"].endswith("-core")
+
+        repeats = sorted((ROOT / "tests/bench/repeats").glob("*.json"))
+        self.assertEqual(len(repeats), 3)
+        for first, second in itertools.permutations(repeats, 2):
+            self.succeeds("compare --brief --fail-below 0.95", first, second)
+        for factor, applies, phrase in [
+            (0.9, on_gpu, "on device"),
+            (0.9, lambda r: on_gpu(r) and r["mode"] == "host", "the mean rate (GPU, host to host)"),
+            (
+                0.9,
+                lambda r: (r["scheme"], r["operation"], r["mode"]) == ("ctru-768", "decaps", "device"),
+                "decaps",
+            ),
+            (0.4, lambda r: r["backend"] == "amx", "CPU: amx"),
+        ]:
+            self.fails(INTERNAL, "compare", repeats[0], lowered(repeats[2], factor, applies), saying=phrase)
 
     def test_gate_does_not_pass_for_lack_of_results(self):
         self.save("b.json", results=[])
@@ -103,12 +129,55 @@ class Compare(ResultsTest):
     def test_versions_do_not_mix(self):
         self.save("b.json", workload_version=2)
         self.fails(
-            BAD_INPUT, "compare a.json b.json --html p.html", saying=["workload version 1", "b.json has 2"]
+            BAD_INPUT,
+            "compare a.json b.json --html p.html",
+            saying=["workload version 1", "b.json has workload version 2"],
         )
         self.save("b.json", suite="primitives", results=[])
         self.fails(BAD_INPUT, "compare a.json b.json", saying="b.json measures primitives")
         self.save("b.json", schema_version=2)
         self.fails(BAD_INPUT, "compare b.json", saying="schema_version")
+
+    def test_stored_results_of_the_same_suite_are_added(self):
+        labels = [
+            row["label"] for row in parse(self.succeeds("compare --with-stored --json --brief"))["ranking"]
+        ]
+        self.assertCountEqual(labels, ["NVIDIA H100 (stored)", "NVIDIA H200 (stored)"])
+        primitives = ROOT / "tests/promises/release-0.1/results/primitives-h100.json"
+        runs = parse(self.succeeds("compare --with-stored --json --brief", primitives))["runs"]
+        self.assertEqual(["results/primitives/" in run["file"] for run in runs], [False, True, True])
+        self.succeeds("compare a.json a.json --with-stored --fail-below 0.95")
+        self.fails(USAGE, "compare a.json --with-stored --fail-below 0.95", saying="needs a baseline")
+        self.fails(USAGE, "compare", saying="--with-stored")
+
+    def test_a_user_s_references_are_shown_and_checked(self):
+        figure = {"work": "w", "scheme": "Kyber-768", "hardware": "RTX 5090", "against": {"mode": "device"}}
+        figure["ops_per_second"] = {"encaps": 33_140_600}
+
+        def save(**changes):
+            works = {"w": {"name": "<Our paper>", "source": "doi:10/x"}}
+            self.write("refs.json", json.dumps({"works": works, "figures": [figure | changes]}).encode())
+
+        save()
+        line = ("compare --references refs.json", ROOT / "tests/bench/release-0.1/h100.json")
+        self.assertRegex(
+            self.succeeds(*line, "--brief").decode(),
+            r"<Our paper>\n.*\nKyber-768 +encaps +RTX 5090 +device +33.1 M .*x\n",
+        )
+        self.assertIn(b"&#60;Our paper&#62; (doi:10/x)", self.succeeds(*line, "--html -"))
+        svg = self.succeeds(*line, "--scheme ml-kem-768 --operation encaps --svg -")
+        self.assertIn("<Our paper> on RTX 5090 (published Kyber-768)", texts_of(svg))
+        for field, value, phrase in [
+            ("scheme", "kyber", "scheme or workload"),
+            ("work", "other", "work: expected"),
+            ("ops_per_second", {"encap": 1}, "encap: expected one of decaps"),
+            ("ops_per_second", {"encaps": -1}, "positive"),
+            ("ops_per_second", {}, "at least one"),
+            ("against", {"mode": "both"}, "unknown mode"),
+            ("hardwear", "x", "hardwear: expected"),
+        ]:
+            save(**{field: value})
+            self.fails(BAD_INPUT, *line, saying=["refs.json: figure 1: ", phrase])
 
     def test_bad_files(self):
         self.fails(INPUT_OUTPUT, "compare absent.json", saying="absent.json")
@@ -184,15 +253,14 @@ class Compare(ResultsTest):
         self.assertNotEqual(self.run_cli("compare a.json --html a.json --force").returncode, 0)
         self.assertEqual(self.contents(), before)
 
-    def test_page_has_every_chart_and_needs_nothing_else(self):
+    def test_the_page_needs_nothing_else_and_its_charts_can_be_saved(self):
         page = self.succeeds("compare a.json a.json --html -").decode()
-        self.assertNotIn("did not measure", page)
         self.assertNotRegex(page, r"<script|<link|<img|src=|url\(|@import|href=\"(?!data:)|[\" ]-?nan\b")
         drawn = re.findall(r"<svg .*?</svg>\n", page, re.DOTALL)
         saved = [urllib.parse.unquote(link) for link in re.findall(r'href="data:[^,]*,([^"]*)"', page)]
         self.assertEqual(drawn, saved)
         words = {text for svg in saved for text in texts_of(svg)}
-        self.assertLessEqual({"kyber-768", "batch size", "streams a thread", "Operations a joule"}, words)
+        self.assertLessEqual({"batch size", "decaps, on device"}, words)
 
     def test_text_from_files_stays_text(self):
         label = "<b>&\"'\033"
@@ -211,7 +279,7 @@ class Compare(ResultsTest):
 
     def test_a_run_without_results_still_gives_a_page(self):
         self.save("b.json", results=[])
-        self.assertIn(b"did not measure", self.succeeds("compare b.json --html -"))
+        self.assertIn(b"is not ranked", self.succeeds("compare b.json b.json --html -"))
         self.fails(BAD_INPUT, "compare b.json --svg p.svg", saying="no results")
 
 

@@ -1,8 +1,10 @@
 // Stands in for libnvidia-ml.so.1, with the names and types of NVIDIA's header. It has one card, which draws
-// 300 W, is at its power cap every second time it is asked, and does not report its memory clock.
+// 300 W, is at its power cap every second time it is asked, and does not report its memory clock. Its link is
+// narrow when it is first asked, as an idle card's is. Other programs keep it 4% busy, or as many percent as
+// FAKE_NVML_BUSY says.
 #include <atomic>
-#include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 namespace {
@@ -13,11 +15,22 @@ constexpr int kNotFound = 6;
 
 struct Card {
   std::atomic<unsigned> times_asked = 0;
+  std::atomic<bool> link_awake = false;
   std::atomic<bool> partitioned = false;  // by MIG, if it was last opened at the address "mig"
 } the_card;
 
 struct Memory {
   unsigned long long total, free, used;
+};
+
+struct Field {
+  unsigned id, scope;
+  long long timestamp, latency;
+  int type, status;
+  union {
+    double real;
+    unsigned whole;
+  } value;
 };
 
 struct Process {
@@ -81,16 +94,23 @@ EXPORT nvmlDeviceGetMaxPcieLinkGeneration(void* card, unsigned* generation) {
   return give(card, generation, 4U);
 }
 EXPORT nvmlDeviceGetCurrPcieLinkWidth(void* card, unsigned* lanes) {
-  return give(card, lanes, 16U);
+  return give(card, lanes, the_card.link_awake.exchange(true) ? 16U : 2U);
 }
 EXPORT nvmlDeviceGetMemoryInfo(void* card, void* memory) {
   return give(card, static_cast<Memory*>(memory), Memory{8000, 5000, 3000});
 }
 
-// The counter moves every 50 ms.
-EXPORT nvmlDeviceGetTotalEnergyConsumption(void* card, unsigned long long* millijoules) {
-  const auto steps = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(50);
-  return give(card, millijoules, static_cast<unsigned long long>(steps) * 50 * 300);
+EXPORT nvmlDeviceGetFieldValues(void* card, int count, void* fields) {
+  constexpr unsigned kPowerInstant = 186;
+  Field& field = *static_cast<Field*>(fields);
+  field.status = count == 1 && field.id == kPowerInstant ? kSuccess : kNotSupported;
+  return give(card, &field.value.whole, 300'000U);
+}
+
+EXPORT nvmlDeviceGetUtilizationRates(void* card, void* rates) {
+  const char* busy = std::getenv("FAKE_NVML_BUSY");
+  return give(card, static_cast<unsigned*>(rates),
+              busy == nullptr ? 4U : static_cast<unsigned>(std::strtoul(busy, nullptr, 10)));
 }
 
 // Under its older name. Bit 1, the owner's clock setting, is always on.

@@ -83,8 +83,19 @@ class EmulatedGpu(ResultsTest):
         self.assertEqual(
             (gpu["pcie_generation"], gpu["other_processes"], gpu["peak_memory_bytes"]), (4, 2, 3000)
         )
+        self.assertEqual((result["watts"], gpu["power_sampled"], gpu["pcie_width"]), (300, True, 16))
         self.assertIn("throttled during 1 point (power-cap)", table)
-        self.assertIn("Other processes", table)
+        self.assertNotIn("earlier release", table)
+
+    def test_other_programs_on_the_card_are_judged_by_their_load(self):
+        point = f"{ENCAPS} --backend gpu --mode device --batch 1 --seconds 0.001"
+        report, table = self.bench(point, **WITH_NVML)
+        self.assertEqual(
+            [(gpu["other_processes"], gpu["load"]) for gpu in report["system"]["gpus"]], [(2, 0.03)]
+        )
+        self.assertNotIn("of the Emulated GPU", table)
+        _, table = self.bench(point, env=WITH_NVML["env"] | {"FAKE_NVML_BUSY": "80"})
+        self.assertIn("Other programs were using 60% of the Emulated GPU", table)
 
     def test_several_devices_share_a_host_batch(self):
         report, _ = self.bench(

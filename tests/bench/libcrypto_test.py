@@ -36,7 +36,7 @@ class Libcrypto(ResultsTest):
             [each["ops_per_second"] for each in libcrypto["results"] if each["threads"] == 1],
         )
         self.assertIn(f"{libcrypto['name']} here, 1 core", table)
-        self.assertRegex(self.read("p.html").decode(), f"<text[^>]*>{libcrypto['name']}")
+        self.assertRegex(self.read("p.html").decode(), f"<td[^>]*>{libcrypto['name']}")
 
 
 if __name__ == "__main__":

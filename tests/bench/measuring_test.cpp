@@ -55,7 +55,7 @@ TEST_CASE("steady calls settle early, and the warm-up is not counted") {
   CHECK(timing.calls == 32);
   CHECK(timing.latency_p99 == 1.0 / 64);
 
-  sampler.in_full = true;
+  sampler.use_all_time = true;
   CHECK(sampler.time(call, 100)->samples.size() == 16);
 }
 
@@ -107,30 +107,30 @@ TEST_CASE("a grid drops empty columns and clips names, never figures") {
   CHECK(grid.text().find("unused") == std::string::npos);
 }
 
-TEST_CASE("under MIG there is no energy, since the counter is the whole card's") {
-  CHECK(Nvml("0:0", CTRUGPU_FAKE_NVML).millijoules());
+TEST_CASE("under MIG there is no power, since the reading is the whole card's") {
+  CHECK(Nvml("0:0", CTRUGPU_FAKE_NVML).read(Nvml::Sensor::kMilliwatts) == 300'000U);
   const Nvml part("mig", CTRUGPU_FAKE_NVML);
-  CHECK_FALSE(part.millijoules());
-  CHECK(part.read(Nvml::Gauge::kCoreMhz) == 1500U);
+  CHECK_FALSE(part.read(Nvml::Sensor::kMilliwatts));
+  CHECK(part.read(Nvml::Sensor::kCoreMhz) == 1500U);
 }
 
 TEST_CASE("NVML gives what it has, and nothing when library or card is missing") {
   const Nvml nvml("0:0", CTRUGPU_FAKE_NVML);
   CHECK(nvml.driver_version() == "999.1");
-  CHECK(nvml.read(Nvml::Gauge::kCoreMhz) == 1500U);
-  CHECK_FALSE(nvml.read(Nvml::Gauge::kMemoryMhz));
+  CHECK(nvml.read(Nvml::Sensor::kCoreMhz) == 1500U);
+  CHECK_FALSE(nvml.read(Nvml::Sensor::kMemoryMhz));
   CHECK(nvml.used_bytes() == 3000U);
   CHECK(nvml.processes() == 2U);
 
   for (const Nvml& none : {Nvml("absent", CTRUGPU_FAKE_NVML), Nvml("0:0", CTRUGPU_FAKE_NVML ".missing")}) {
     CHECK_FALSE(none.available());
-    CHECK_FALSE(none.read(Nvml::Gauge::kCelsius));
+    CHECK_FALSE(none.read(Nvml::Sensor::kCelsius));
     CHECK_FALSE(none.processes());
     CHECK(none.throttle_reasons().empty());
   }
 }
 
-TEST_CASE("a monitor flags throttled samples, and reads gauges only after long enough") {
+TEST_CASE("a monitor flags throttled samples, and reads sensors only after long enough") {
   const Nvml nvml("0:0", CTRUGPU_FAKE_NVML);
   Monitor brief(nvml, 0.01);
   for (int i = 0; i < 4; i++) brief.note_sample();
@@ -144,7 +144,7 @@ TEST_CASE("a monitor flags throttled samples, and reads gauges only after long e
   std::this_thread::sleep_for(std::chrono::seconds(1));
   const Readings late = patient.finish();
   CHECK(late.celsius == 61);
-  CHECK(std::abs(late.watts.value_or(0) - 300) < 60);
+  CHECK(late.watts == 300);
 }
 
 }  // namespace

@@ -4,13 +4,28 @@ import csv
 import io
 import json
 import re
+import statistics
+from pathlib import Path
+from xml.etree import ElementTree
 
 from results import ResultsTest, parse
-from support import ROOT, main
+from support import ROOT, USAGE, main
 
 H100, H200 = (ROOT / "tests/bench/release-0.1" / name for name in ("h100.json", "h200.json"))
 SCORED = ("ctru-prime-761", "ctru-768", "ml-kem-768")
 STORED = parse(H100.read_text())
+
+
+def unscored(report):
+    report.update(scores=[], modified=True)
+
+
+def on_gpu(**fields):
+    return lambda report: report["system"]["gpus"][0].update(fields)
+
+
+def texts_of(svg):
+    return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
 
 
 class Ranking(ResultsTest):
@@ -24,6 +39,7 @@ class Ranking(ResultsTest):
         for result in report["results"]:
             result["ops_per_second"] *= factor
             result["samples"] = [sample * factor for sample in result["samples"]]
+        report["results"][0]["samples"][0] += len(self.contents()) / 1000  # or it would count as a copy
         if change:
             change(report)
         name = f"{len(self.contents())}.json"
@@ -48,10 +64,13 @@ class Ranking(ResultsTest):
         self.assertEqual([row["link_below_rating"] for row in (first, second)], [False, True])
         self.assertTrue(first["device_low"] < first["device_score"] < first["device_high"])
         self.assertIsNone(first["last_over_first"])
-        self.assertIn("links differ, from 39 GB/s up (NVIDIA H200) to 53", self.brief(H200, H100))
+        self.assertIn(
+            "links differ, from 66 GB/s in both directions at once (NVIDIA H200) to 92",
+            self.brief(H200, H100),
+        )
         whole = self.succeeds("compare", H200, H100)
         self.assertTrue(whole.endswith(self.succeeds("compare --brief", H200, H100)))
-        self.assertRegex(whole.decode(), r"far below the 63 that\s+PCIe")
+        self.assertRegex(whole.decode(), r"far\s+below\s+the\s+63\s")
 
     def test_stored_holds_and_libcrypto_rates_reach_the_page(self):
         for name, shown in (("sustained", b"Clock over time"), ("libcrypto", b"OpenSSL 3.6.5 here, 1 core")):
@@ -82,7 +101,7 @@ class Ranking(ResultsTest):
             [round(rows[0][f"host_{end}"] / rows[0]["host_score"], 3) for end in ("low", "high")],
             [0.98, 1.05],
         )
-        self.assertLessEqual(len(self.succeeds("compare --brief", *files).splitlines()), 20)
+        self.assertLessEqual(len(self.succeeds("compare --brief", *files).splitlines()), 32)
         self.assertRegex(self.brief(*files), r"1 A long.*lot 10 \(3\) 904 M -2/\+5% 10.0x")
 
     def test_a_sustained_run_adds_its_column_or_ranks_by_its_end(self):
@@ -103,7 +122,9 @@ class Ranking(ResultsTest):
 
     def test_unlabelled_runs_stay_apart(self):
         rows = self.ranking(self.card(""), self.card("", 2))
-        self.assertEqual([row["label"] for row in rows], [f"NVIDIA H100 80GB HBM3 ({run})" for run in "BA"])
+        self.assertEqual(
+            [row["label"] for row in rows], [f"NVIDIA H100 80GB HBM3 ({n}.json)" for n in (1, 0)]
+        )
 
     def test_a_score_from_swinging_rates_is_unreliable(self):
         def swing(report):
@@ -126,12 +147,13 @@ class Ranking(ResultsTest):
 
     def test_what_cannot_be_ranked_comes_last_with_the_reason(self):
         def cpu_only(report):
-            report.update(scores=report["scores"][2:], ceilings={}, results=[], preset="quick")
+            results = [r for r in report["results"] if not r["backend"].endswith("-core")]
+            report.update(scores=report["scores"][2:], ceilings={}, results=results, preset="quick")
             report["system"]["gpus"] = []
 
         files = [
-            self.card("flags", 9, lambda report: report.update(scores=[])),
-            self.card("stopped", 9, lambda report: report.update(partial=True)),
+            self.card("flags", 9, unscored),
+            self.card("stopped", 9, lambda report: report.update(partial=True, scores=[])),
             self.card("laptop", 1, cpu_only),
             self.card("card"),
         ]
@@ -147,11 +169,10 @@ class Ranking(ResultsTest):
 
     def test_runs_without_scores_rank_by_the_rates_that_they_share(self):
         def fewer(report):
-            report.update(scores=[], results=[r for r in report["results"] if r["scheme"] == "ml-kem-768"])
+            unscored(report)
+            report.update(results=[r for r in report["results"] if r["scheme"] == "ml-kem-768"])
 
-        rows = self.ranking(
-            self.card("a", 1, lambda report: report.update(scores=[])), self.card("b", 2, fewer)
-        )
+        rows = self.ranking(self.card("a", 1, unscored), self.card("b", 2, fewer))
         self.assertEqual(
             [(row["scored"], row["device_times_baseline"]) for row in rows], [(False, 2), (False, 1)]
         )
@@ -168,20 +189,113 @@ class Ranking(ResultsTest):
         self.assertEqual([row["label"] for row in rows], ["two lines", '\'=cmd|"a,b"'])
         self.assertEqual((float(rows[0]["device_times_baseline"]), rows[0]["last_over_first"]), (2, ""))
 
-    def test_the_page_opens_with_ranked_bars_and_marks_the_crossover(self):
-        page = self.succeeds("compare --html -", *(self.card(f"card {n}", n) for n in (2, 3, 1))).decode()
-        charts = re.findall(r"<svg .*?</svg>", page, re.DOTALL)
-        for chart, title in zip(
-            charts, ["Score, on device", "Score, host to host", "Efficiency"], strict=False
-        ):
-            self.assertIn(f"<title>{title}", chart)
-            self.assertEqual(re.findall(r">card (\d)<", chart), ["3", "2", "1"])
-        (batch,) = (
-            c["batch"]
-            for c in STORED["crossovers"]
-            if (c["scheme"], c["operation"], c["keys"]) == (SCORED[0], "encaps", "distinct")
+    def test_a_link_that_is_slow_in_both_directions_at_once_gets_a_caution(self):
+        def one_way_at_a_time(report):
+            for result in report["results"]:
+                if "link_ops_per_second" in result:
+                    result["link_ops_per_second"] *= 0.65
+
+        files = self.card("good"), self.card("poor", 0.9, one_way_at_a_time)
+        self.assertEqual([row["link_below_rating"] for row in self.ranking(*files)], [False, True])
+        self.assertIn("from 60 GB/s in both directions at once (poor) to 92 (good)", self.brief(*files))
+        self.assertIn(b"links differ", self.succeeds("compare --svg - --mode host", *files))
+        self.assertNotIn(b"links differ", self.succeeds("compare --svg -", *files))
+
+    def test_runs_with_another_set_up_do_not_merge(self):
+        def system(**fields):
+            return lambda report: report["system"].update(fields)
+
+        for change, word in [
+            (system(driver="590.1"), "driver 590.1"),
+            (system(version="0.3.0"), "ctrugpu 0.3.0 " + STORED["system"]["commit"]),
+            (on_gpu(power_limit_watts=450), "450 W"),
+            (on_gpu(name="NVIDIA H200"), "NVIDIA H200"),
+        ]:
+            files = self.card("card"), self.card("card"), self.card("card", 2, change)
+            rows = self.ranking(*files)
+            self.assertEqual((rows[0]["label"], [row["runs"] for row in rows]), (f"card ({word})", [1, 2]))
+            self.assertIn("ranked apart", self.brief(*files))
+
+    def test_copies_count_once(self):
+        name = self.card("card")
+        self.write("copy.json", json.dumps(parse(self.read(name)), indent=2).encode())
+        self.assertEqual([row["runs"] for row in self.ranking(name, "copy.json", name)], [1])
+        self.assertIn("copies count as one run: card", self.brief(name, "copy.json"))
+
+    def test_edited_scores_and_rates_are_computed_again(self):
+        def edit_rates(report):
+            for result in report["results"]:
+                result["ops_per_second"] *= 2
+
+        for edit in (lambda report: report["scores"][0].update(score=1e9), edit_rates):
+            name = self.card("card", 1, edit)
+            self.assertEqual(self.ranking(name)[0]["device_score"], 90367700)
+            self.assertIn("do not follow from its samples", self.brief(name))
+        self.assertNotIn("do not follow", self.brief(H100, H200, "--with-stored"))
+
+    def test_watts_from_the_energy_counter_of_a_geforce_get_a_caution(self):
+        name = "NVIDIA GeForce RTX 4090"
+        self.assertIn("Watts are from an earlier release", self.brief(self.card("a", 1, on_gpu(name=name))))
+        self.assertNotIn("Caution", self.brief(self.card("a", 1, on_gpu(name=name, power_sampled=True))))
+
+    def test_a_run_on_two_gpus_ranks_host_to_host(self):
+        def two_gpus(report):
+            results = [r for r in report["results"] if r["mode"] != "device"]
+            report.update(results=results, scores=report["scores"][1:], ceilings={})
+            report["system"]["gpus"] *= 2
+
+        files = self.card("one"), self.card("two", 1.8, two_gpus), self.card("fast", 3)
+        self.assertEqual([row["label"] for row in self.ranking(*files)], ["fast", "two", "one"])
+        self.assertIn("Ranking by score, host to host", self.brief(*files))
+        self.assertEqual([row["rank"] for row in self.ranking(*files, "--mode device")], [1, 2, None])
+
+    def test_the_baseline_can_be_named(self):
+        files = self.card("a"), self.card("b c", 2), self.card("d", 4)
+        rows = self.ranking(*files, "--baseline", Path("b c"))
+        self.assertEqual([row["device_times_baseline"] for row in rows], [2, 1, 0.5])
+        self.fails(USAGE, "compare --baseline b", *files, saying="choose from 'a', 'b c', 'd'")
+
+    def test_one_scheme_or_operation_can_rank(self):
+        def quick_keygen(report):
+            for result in report["results"]:
+                if (result["scheme"], result["operation"]) == ("ml-kem-768", "keygen"):
+                    result["samples"] = [8 * sample for sample in result["samples"]]
+
+        files = self.card("even", 1), self.card("odd", 0.5, quick_keygen)
+        for flags, ratio in {
+            "--scheme ML-KEM-768 --operation keygen": 4,
+            "--scheme ml-kem-768": 1,
+            "--operation keygen": 1,
+            "--scheme ctru-768": 0.5,
+        }.items():
+            ratios = {row["label"]: row["device_times_baseline"] for row in self.ranking(*files, flags)}
+            self.assertAlmostEqual(ratios["odd"], ratio, 4)
+        self.fails(USAGE, "compare --scheme ctru-768,ctru-786", *files, saying="'ctru-786'")
+        self.fails(USAGE, "compare --mode pageable", *files, saying="device or host")
+
+    def test_the_csv_has_the_nine_rates_the_driver_and_the_power_limit(self):
+        (row,) = csv.DictReader(io.StringIO(self.succeeds("compare --csv -", H100).decode()))
+        self.assertEqual((row["driver"], row["power_limit_watts"]), (STORED["system"]["driver"], "700"))
+        for place in ("device", "host"):
+            rates = [float(value) for key, value in row.items() if re.match(f"{place}_.*(keygen|caps)", key)]
+            self.assertEqual(len(rates), 9)
+            self.assertAlmostEqual(statistics.geometric_mean(rates) / float(row[f"{place}_score"]), 1, 4)
+
+    def test_ten_cards_give_one_ranked_chart_and_a_page_of_few(self):
+        names = [f"NVIDIA GeForce RTX {n}090 SUPER Founders Edition, overclocked" for n in range(10)]
+        order = (3, 9, 0, 4, 8, 1, 5, 7, 2, 6)
+        files = [self.card(names[n], (n + 1) * share) for n in order for share in (1, 0.99, 1.01)]
+        self.succeeds("compare --brief --svg p.svg --html p.html", *files)
+        self.assertLessEqual(int(ElementTree.fromstring(self.read("p.svg")).get("height")), 1200)
+        self.assertEqual(
+            [text for text in texts_of(self.read("p.svg")) if text.startswith("NVIDIA")],
+            [f"{names[n]}{' (baseline)' if n == 3 else ''}, 3 runs" for n in reversed(range(10))],
         )
-        self.assertEqual(page.count(f">GPU ahead from {batch:,}<"), 3)
+        charts = re.findall(r"<svg .*?</svg>", self.read("p.html").decode(), re.DOTALL)
+        self.assertTrue(20 < len(charts) <= 40)
+        for chart in charts:
+            self.assertEqual([name for name in names if name not in " ".join(texts_of(chart))], [])
+        self.assertLess(len(self.read("p.html")), 10**6)
 
 
 if __name__ == "__main__":

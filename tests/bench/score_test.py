@@ -16,7 +16,7 @@ class Score(ResultsTest):
             table, r"(?s)times Kyber.*from other code.*Scores.*\nCPU +[\d.]+ [kM] .* to .*\nNext"
         )
         self.assertNotRegex(table, "TxS|Skipped|Left out some")
-        self.assertIn("Score, host to host", self.read("page.html").decode())
+        self.assertIn("score, host to host", self.read("page.html").decode())
         for score in report["scores"]:
             rates = [
                 best["ops_per_second"]

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "app/bench/measure/statistics.hpp"
+#include "app/bench/results/best.hpp"
 #include "app/bench/results/references.hpp"
-#include "app/bench/results/standings.hpp"
 #include "tests/support/catch.hpp"
 
 namespace ctrugpu::bench {
@@ -17,6 +17,8 @@ struct Script {
   std::chrono::microseconds record_time{0};
   size_t wrong_batch = 0;
   size_t good_trials = SIZE_MAX;
+  size_t faulty_batch = 0;
+  double score_seconds = 0;
   double sustain_seconds = 0;
   std::vector<size_t> prepared;  // batches, in order
   std::string events;            // of the last trial: r(un), p(oison), v(erify), without repeats
@@ -30,6 +32,7 @@ class ScriptedTrial final : public Trial {
   }
   void run() override {
     note('r');
+    if (batch_ == script_.faulty_batch) throw Error(ErrorKind::kInternal, "the GPU fell off the bus");
     std::this_thread::sleep_for(script_.call_time + batch_ * script_.record_time);
   }
   void run_copies_only() override { FAIL("a CPU makes no copies"); }
@@ -75,6 +78,7 @@ Report run_script(Script& script, std::vector<u64> batches, double longest_call 
   Preset preset;
   preset.built_in = true;
   preset.seconds = 0.002;
+  preset.score_seconds = script.score_seconds;
   preset.sustain_seconds = script.sustain_seconds;
   preset.longest_call_seconds = longest_call;
   Sweep& sweep = preset.sweeps.emplace_back();
@@ -104,13 +108,13 @@ TEST_CASE("a mismatch leaves no rate and no score") {
   const Report report = run_script(script, {1, 2});
   CHECK(report.results.at(1).mismatch == "record 7 differs");
   CHECK(report.results.at(1).timing.samples.empty());
-  CHECK(leaders(report).at(0)->point.batch == 1);
+  CHECK(best_results(report).at(0)->point.batch == 1);
   CHECK(report.scores.empty());
 }
 
 TEST_CASE("points that are too large or too slow are skipped with the reason") {
   Script script;
-  CHECK(run_script(script, {1, kMostBatch}).skipped.at(0).reason.find("host memory") != std::string::npos);
+  CHECK(run_script(script, {1, kMaxBatch}).skipped.at(0).reason.find("host memory") != std::string::npos);
 
   script.record_time = std::chrono::microseconds(100);
   const Report report = run_script(script, {64, 100'000}, 0.001);
@@ -128,6 +132,30 @@ TEST_CASE("an interrupted run keeps its finished points") {
   CHECK(report.scores.empty());
 }
 
+TEST_CASE("a fault keeps the finished points, and is thrown if there are none") {
+  Script script;
+  script.faulty_batch = 2;
+  const Report report = run_script(script, {1, 2, 3});
+  CHECK(report.partial);
+  CHECK(report.fault == "the GPU fell off the bus");
+  CHECK(report.results.size() == 1);
+  CHECK(report.scores.empty());
+  CHECK_THROWS_AS(run_script(script, {2, 3}), Error);
+}
+
+TEST_CASE("a scored rate is sampled for the whole of score_seconds, even if it is alone in its sweep") {
+  Script script;
+  script.score_seconds = 0.1;
+  const Report report = run_script(script, {1});
+  CHECK(script.prepared == std::vector<size_t>{1, 1});
+  CHECK(report.seconds >= 0.1);
+  for (const char* name : {"quick", "standard"}) {
+    const Preset preset = load_preset(name, "scheme");
+    CHECK(preset.score_seconds > 0);
+    CHECK(preset.power_subjects == kem_suite().scored);
+  }
+}
+
 TEST_CASE("a hold checks every turn, and keeps the rounds before a fault or an interruption") {
   Script script;
   script.sustain_seconds = 0.05;
@@ -139,7 +167,7 @@ TEST_CASE("a hold checks every turn, and keeps the rounds before a fault or an i
   script.prepared.clear();
   script.good_trials = 2;
   const Report wrong = run_script(script, {1});
-  CHECK(wrong.results.at(0).mismatch == "record 7 differs, in round 2 of the hold");
+  CHECK(wrong.results.at(0).mismatch == "record 7 differs, in round 2 of the sustained load");
   CHECK(wrong.sustained.value_or(Sustained{}).rounds.size() == 1);
 
   script.prepared.clear();
@@ -196,7 +224,7 @@ TEST_CASE("a winner stays the winner when its second figure is lower") {
   Report report;
   add_result(report, "ctru-768", Backend::kAvx2, 1, 1, 95);
   add_result(report, "ctru-768", Backend::kAvx2, 2, 1, 90).sweep_rate = 100;
-  CHECK(leaders(report).at(0)->rate == 90);
+  CHECK(best_results(report).at(0)->rate == 90);
 }
 
 TEST_CASE("a speed-up over the CPU needs all its cores") {
@@ -242,6 +270,19 @@ TEST_CASE("comparisons lead with ML-KEM of the same category and place") {
   }
 }
 
+TEST_CASE("no scheme is compared with Kyber of another security category") {
+  Report report;
+  for (const SchemeEntry& scheme : all_schemes())
+    add_result(report, std::string(scheme.name), Backend::kCudaCore, 64, 1, 1);
+  size_t with_openpqc = 0;
+  for (const Comparison& each : comparisons(report)) {
+    const std::string theirs = each.reference.subject == "kyber-768" ? "ml-kem-768" : each.reference.subject;
+    CHECK(scheme_named(theirs)->category == scheme_named(each.result->point.subject)->category);
+    if (each.reference.name == "OpenPQC" && each.result->point.subject == "ctru-prime-761") with_openpqc++;
+  }
+  CHECK(with_openpqc == 3);
+}
+
 TEST_CASE("a published figure is set against ours only under its own conditions") {
   Report report;
   add_result(report, "ml-kem-768", Backend::kCudaCore, 1'000'000, 1, 5).point.mode = Mode::kDevice;
@@ -252,11 +293,15 @@ TEST_CASE("a published figure is set against ours only under its own conditions"
   add_result(report, "ctru-prime-761", Backend::kAvx2, 64, 1, 2);
   std::vector<std::pair<double, double>> found;
   for (const Reproduction& each : reproductions(report)) {
-    if (each.result != nullptr) found.emplace_back(each.published.rate, each.result->rate);
+    if (each.result != nullptr) found.emplace_back(each.figure->rates.at(each.operation), each.result->rate);
   }
-  CHECK(found ==
-        decltype(found){
-            {12'100'000, 5}, {9'300'000, 5}, {1'880'000, 7}, {976'000, 7}, {2'745'392, 3}, {58'954, 1}});
+  CHECK(found == decltype(found){{2'530'000, 7},
+                                 {12'100'000, 5},
+                                 {9'300'000, 5},
+                                 {1'880'000, 7},
+                                 {976'000, 7},
+                                 {2'745'392, 3},
+                                 {58'954, 1}});
 }
 
 TEST_CASE("the lowest ceiling is the bound") {

@@ -1,9 +1,8 @@
 // Every primitive against the schoolbook, through the harness. The GPU is the emulator.
 #include <algorithm>
 
-#include "app/bench/report/closing_table.hpp"
+#include "app/bench/report/tables.hpp"
 #include "app/bench/results/session.hpp"
-#include "app/bench/results/speedups.hpp"
 #include "app/bench/workloads/primitive_workload.hpp"
 #include "tests/support/catch.hpp"
 
@@ -161,7 +160,8 @@ TEST_CASE("speed-ups and rates stand beside the published ones", "[everyday]") {
   add("ctru-prime-product", "761", Backend::kCudaCore, Keys::kDistinct, 5000);
 
   std::vector<std::string> rows;
-  for (const BesideSection& section : beside_published(report)) {
+  const Table table = published_table(report);
+  for (const Grid::Section& section : table.grid.sections()) {
     for (const auto& row : section.rows) rows.push_back(row[0] + "|" + row[2] + "|" + row[3] + "|" + row[4]);
   }
   std::ranges::sort(rows);

@@ -29,7 +29,7 @@ std::vector<std::string> instruction_sets() {
 Host describe_host() {
   utsname names{};
   uname(&names);
-  // A kernel's local suffix may name its owner.
+  // Drop the kernel's local suffix, which could reveal who built it.
   const std::string release = names.release;
   Host host = {.system = names.sysname + (" " + release.substr(0, release.find_first_not_of("0123456789."))),
                .architecture = names.machine,

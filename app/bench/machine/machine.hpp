@@ -2,20 +2,21 @@
 #pragma once
 
 #include "app/bench/machine/host.hpp"
-#include "app/text/json.hpp"
 #include "gpu/device.hpp"
 
 namespace ctrugpu::bench {
 
 struct Card {
   gpu::DeviceInfo info;
-  // From NVML.
-  std::optional<unsigned> link_generation;
-  std::optional<unsigned> link_width;
-  std::optional<unsigned> most_core_mhz;
-  std::optional<unsigned> watt_limit;
-  std::optional<unsigned> other_processes;  // at the start
-  std::optional<u64> peak_memory_bytes;     // of all processes, during a run
+  // The rest come from NVML. An integrated GPU has no link.
+  std::optional<unsigned> link_generation = {};
+  std::optional<unsigned> link_width = {};  // the widest that was seen, since an idle card narrows it
+  std::optional<unsigned> max_core_mhz = {};
+  std::optional<unsigned> watt_limit = {};
+  std::optional<unsigned> other_processes = {};  // before the run
+  std::optional<double> load = {};               // the share of the card that they were using
+  std::optional<u64> peak_memory_bytes = {};     // of all processes, during the run
+  bool power_sampled = false;                    // false in results whose watts came from the energy counter
 };
 
 struct Machine {
@@ -30,10 +31,6 @@ struct Machine {
 
 // Describes those of `devices` that exist. Starts CUDA unless there are none, but creates no context.
 Machine describe_machine(const std::vector<int>& devices);
-
-Json machine_json(const Machine& machine);
-// Reads what tables and pages show. Throws the JSON library's errors.
-Machine read_machine(const Json& json);
 
 // "NVIDIA H100", "2 x NVIDIA H100", or empty.
 std::string name_of_gpus(const Machine& machine);

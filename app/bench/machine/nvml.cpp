@@ -1,4 +1,4 @@
-// Declares the little of NVML's stable C interface that it uses, so that building needs no NVIDIA header.
+// Declares the few parts of NVML's stable C interface that it uses, so that building needs no NVIDIA header.
 #include "app/bench/machine/nvml.hpp"
 
 #include <dlfcn.h>
@@ -13,6 +13,17 @@ constexpr int kNvmlSuccess = 0;
 constexpr int kNvmlClockSm = 1;
 constexpr int kNvmlClockMemory = 2;
 constexpr int kNvmlTemperatureGpu = 0;
+constexpr unsigned kNvmlFieldPowerInstant = 186;
+
+struct NvmlField {
+  unsigned id = 0;
+  unsigned scope = 0;
+  i64 timestamp = 0;
+  i64 latency = 0;
+  int type = 0;
+  int status = 0;
+  alignas(u64) unsigned value = 0;  // a union of 8 bytes, in which power is an unsigned int
+};
 
 struct NvmlMemory {
   u64 total;
@@ -62,48 +73,59 @@ Nvml::Nvml(const std::string& pci_address, const char* library) {
 }
 
 std::optional<std::string> Nvml::driver_version() const {
-  constexpr unsigned kLongest = 80;
-  std::array<char, kLongest + 1> text{};
-  if (!call("nvmlSystemGetDriverVersion", text.data(), kLongest)) return std::nullopt;
+  constexpr unsigned kMaxBytes = 80;
+  std::array<char, kMaxBytes + 1> text{};
+  if (!call("nvmlSystemGetDriverVersion", text.data(), kMaxBytes)) return std::nullopt;
   return text.data();
 }
 
-std::optional<unsigned> Nvml::read(Gauge gauge) const {
-  switch (gauge) {
-    case Gauge::kCoreMhz:
+std::optional<unsigned> Nvml::read(Sensor sensor) const {
+  switch (sensor) {
+    case Sensor::kCoreMhz:
       return ask<unsigned>("nvmlDeviceGetClockInfo", kNvmlClockSm);
-    case Gauge::kMemoryMhz:
+    case Sensor::kMemoryMhz:
       return ask<unsigned>("nvmlDeviceGetClockInfo", kNvmlClockMemory);
-    case Gauge::kMostCoreMhz:
+    case Sensor::kMaxCoreMhz:
       return ask<unsigned>("nvmlDeviceGetMaxClockInfo", kNvmlClockSm);
-    case Gauge::kCelsius:
+    case Sensor::kCelsius:
       return ask<unsigned>("nvmlDeviceGetTemperature", kNvmlTemperatureGpu);
-    case Gauge::kMilliwattLimit:
+    case Sensor::kMilliwatts:
+      return milliwatts();
+    case Sensor::kBusyPercent: {
+      const auto cores_and_memory = ask<std::array<unsigned, 2>>("nvmlDeviceGetUtilizationRates");
+      return cores_and_memory ? std::optional(cores_and_memory->front()) : std::nullopt;
+    }
+    case Sensor::kMilliwattLimit:
       return ask<unsigned>("nvmlDeviceGetEnforcedPowerLimit");
-    case Gauge::kLinkGeneration:
+    case Sensor::kLinkGeneration:
       return ask<unsigned>("nvmlDeviceGetMaxPcieLinkGeneration");
-    case Gauge::kLinkWidth:
+    case Sensor::kLinkWidth:
       return ask<unsigned>("nvmlDeviceGetCurrPcieLinkWidth");
   }
   return std::nullopt;
 }
 
 std::optional<std::string> Nvml::first_card_name() const {
-  constexpr unsigned kLongest = 96;
-  std::array<char, kLongest + 1> text{};
+  constexpr unsigned kMaxBytes = 96;
+  std::array<char, kMaxBytes + 1> text{};
   void* card = nullptr;
   if (!call("nvmlDeviceGetHandleByIndex_v2", 0U, &card) ||
-      !call("nvmlDeviceGetName", card, text.data(), kLongest))
+      !call("nvmlDeviceGetName", card, text.data(), kMaxBytes))
     return std::nullopt;
   return text.data();
 }
 
-std::optional<u64> Nvml::millijoules() const {
+// NVML has two other sources, and neither suits. nvmlDeviceGetPowerUsage averages over a second, which is
+// longer than most measurements. The energy counter loses energy on some GeForce cards when it is read often.
+std::optional<unsigned> Nvml::milliwatts() const {
   unsigned partitioned = 0;
   unsigned pending = 0;
-  if (available() && call("nvmlDeviceGetMigMode", card_, &partitioned, &pending) && partitioned != 0)
+  if (!available() || (call("nvmlDeviceGetMigMode", card_, &partitioned, &pending) && partitioned != 0))
     return std::nullopt;
-  return ask<u64>("nvmlDeviceGetTotalEnergyConsumption");
+  NvmlField field = {.id = kNvmlFieldPowerInstant};
+  if (!call("nvmlDeviceGetFieldValues", card_, 1, &field) || field.status != kNvmlSuccess)
+    return std::nullopt;
+  return field.value;
 }
 
 std::optional<u64> Nvml::used_bytes() const {
@@ -112,12 +134,12 @@ std::optional<u64> Nvml::used_bytes() const {
 }
 
 std::optional<unsigned> Nvml::processes() const {
-  constexpr unsigned kMostProcesses = 1024;
-  std::vector<NvmlProcess> list(kMostProcesses);
+  constexpr unsigned kMaxProcesses = 1024;
+  std::vector<NvmlProcess> list(kMaxProcesses);
   std::set<unsigned> pids;  // one process may both compute and draw
   for (const char* name :
        {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetGraphicsRunningProcesses_v3"}) {
-    unsigned count = kMostProcesses;
+    unsigned count = kMaxProcesses;
     if (!available() || !call(name, card_, &count, list.data())) return std::nullopt;
     for (unsigned i = 0; i < count; i++) pids.insert(list.at(i).pid);
   }

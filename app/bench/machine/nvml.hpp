@@ -14,25 +14,25 @@ namespace ctrugpu::bench {
 // may read.
 class Nvml {
  public:
-  enum class Gauge : u8 {
+  enum class Sensor : u8 {
     kCoreMhz,
     kMemoryMhz,
-    kMostCoreMhz,
+    kMaxCoreMhz,
     kCelsius,
+    kMilliwatts,  // the whole card's power now. Absent under MIG, where others use parts of the card
     kMilliwattLimit,
+    kBusyPercent,     // the share of the last second or less in which any process had work running
     kLinkGeneration,  // the best that card and slot share; an idle link drops below it
-    kLinkWidth,
+    kLinkWidth,       // the current one, which an idle card may reduce
   };
 
   explicit Nvml(const std::string& pci_address, const char* library = "libnvidia-ml.so.1");
 
   [[nodiscard]] bool available() const { return card_ != nullptr; }
   [[nodiscard]] std::optional<std::string> driver_version() const;
-  [[nodiscard]] std::optional<unsigned> read(Gauge gauge) const;
-  [[nodiscard]] std::optional<std::string> first_card_name() const;  // of the machine, whichever this is
-  // Since the driver started. Absent under MIG, where the counter takes in others' parts of the card.
-  [[nodiscard]] std::optional<u64> millijoules() const;
-  [[nodiscard]] std::optional<u64> used_bytes() const;  // by all processes
+  [[nodiscard]] std::optional<unsigned> read(Sensor sensor) const;
+  [[nodiscard]] std::optional<std::string> first_card_name() const;  // of the machine's card 0
+  [[nodiscard]] std::optional<u64> used_bytes() const;               // by all processes
   [[nodiscard]] std::optional<unsigned> processes() const;
   // What holds the clocks down now, other than idleness or the owner's own settings.
   [[nodiscard]] std::vector<std::string> throttle_reasons() const;
@@ -43,6 +43,7 @@ class Nvml {
   bool call(const char* name, Arguments... arguments) const;
   template <class Value, class... Arguments>
   std::optional<Value> ask(const char* name, Arguments... arguments) const;
+  [[nodiscard]] std::optional<unsigned> milliwatts() const;
 
   std::shared_ptr<void> library_;
   void* card_ = nullptr;

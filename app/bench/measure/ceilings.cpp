@@ -32,6 +32,7 @@ Ceilings measure_ceilings(Workspace& workspace, const Sampler& sampler) {
     ceilings.mma_instructions = load_rate(kernels::enqueue_mma_load);
   }
 #endif
+  if (workspace.device().info().shares_host_memory) return ceilings;
   workspace.fill(device.bytes(), 0);
   ceilings.download_bytes =
       rate([&] { workspace.copy(host.data(), device.data(), host.size()); }, kLinkProbeBytes);

@@ -6,12 +6,14 @@
 
 namespace ctrugpu::bench {
 
-// Each is for one second, and absent if the card cannot do it or the run was interrupted.
+// Each is a rate per second, and is absent if the card cannot do it or the run was interrupted.
 struct Ceilings {
   std::optional<double> permutations;      // Keccak-f[1600]
   std::optional<double> mma_instructions;  // m16n8k32 on int8
-  std::optional<double> upload_bytes;
-  std::optional<double> download_bytes;
+  // An integrated GPU has no link, and so none of these.
+  std::optional<double> upload_bytes = {};
+  std::optional<double> download_bytes = {};
+  std::optional<double> two_way_bytes = {};  // the sum of both directions at once; see derive_figures()
 };
 
 inline constexpr double kOperationsInMma = 2.0 * 16 * 8 * 32;

@@ -3,29 +3,26 @@
 #include <algorithm>
 
 #include "app/bench/measure/sampler.hpp"
+#include "app/bench/measure/statistics.hpp"
 
 namespace ctrugpu::bench {
 namespace {
 
-constexpr std::chrono::milliseconds kEnergyPoll{5};
-// The first step may hold energy from before the load began, so it only marks the start.
-constexpr size_t kLeastEnergySteps = 4;
+constexpr std::chrono::milliseconds kPowerInterval{50};
+// Until then, a reading may still describe the time before the load began.
+constexpr double kPowerLagSeconds = 0.2;
 
 }  // namespace
 
 Monitor::Monitor(const Nvml& nvml, double seconds) : nvml_(nvml), start_(seconds_now()) {
-  if (seconds < kLeastGaugeSeconds) return;
-  thread_ = std::jthread([this](const std::stop_token& stop) { follow_energy(stop); });
-}
-
-// Timing the counter's own steps avoids an error of one update interval at each end.
-void Monitor::follow_energy(const std::stop_token& stop) {
-  for (std::optional<u64> last = nvml_.millijoules(); last && !stop.stop_requested();) {
-    std::this_thread::sleep_for(kEnergyPoll);
-    const std::optional<u64> reading = nvml_.millijoules();
-    if (reading && *reading > *last) steps_.push_back({seconds_now(), *reading});
-    last = reading;
-  }
+  if (seconds < kMinSensorSeconds) return;
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(kPowerInterval)) {
+      if (seconds_now() - start_ < kPowerLagSeconds) continue;
+      const unsigned milliwatts = nvml_.read(Nvml::Sensor::kMilliwatts).value_or(0);
+      if (milliwatts != 0) watts_.push_back(milliwatts / 1000.0);
+    }
+  });
 }
 
 void Monitor::note_sample() {
@@ -39,18 +36,15 @@ void Monitor::note_sample() {
 }
 
 Readings Monitor::finish() {
-  const bool long_enough = seconds_now() - start_ >= kLeastGaugeSeconds;
+  const bool long_enough = seconds_now() - start_ >= kMinSensorSeconds;
   thread_.request_stop();
   if (long_enough) {
-    readings_.core_mhz = nvml_.read(Nvml::Gauge::kCoreMhz);
-    readings_.memory_mhz = nvml_.read(Nvml::Gauge::kMemoryMhz);
-    readings_.celsius = nvml_.read(Nvml::Gauge::kCelsius);
+    readings_.core_mhz = nvml_.read(Nvml::Sensor::kCoreMhz);
+    readings_.memory_mhz = nvml_.read(Nvml::Sensor::kMemoryMhz);
+    readings_.celsius = nvml_.read(Nvml::Sensor::kCelsius);
   }
   if (thread_.joinable()) thread_.join();
-  if (long_enough && steps_.size() >= kLeastEnergySteps) {
-    const double joules = static_cast<double>(steps_.back().millijoules - steps_.front().millijoules) / 1000;
-    readings_.watts = joules / (steps_.back().seconds - steps_.front().seconds);
-  }
+  if (long_enough) readings_.watts = mean(watts_);
   return readings_;
 }
 

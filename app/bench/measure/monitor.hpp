@@ -8,12 +8,12 @@
 
 namespace ctrugpu::bench {
 
-// NVML updates its gauges and its energy counter about ten times a second.
-inline constexpr double kLeastGaugeSeconds = 0.5;
+// NVML updates its sensors about ten times a second.
+inline constexpr double kMinSensorSeconds = 0.5;
 
 class Monitor {
  public:
-  // Starts at once. Power is followed only if the measurement may last `seconds` >= kLeastGaugeSeconds.
+  // Starts at once. Power is sampled only if the measurement may last `seconds` >= kMinSensorSeconds.
   Monitor(const Nvml& nvml, double seconds);
 
   // Call after each sample.
@@ -22,19 +22,11 @@ class Monitor {
   Readings finish();
 
  private:
-  // A moment at which the energy counter moved.
-  struct Step {
-    double seconds;
-    u64 millijoules;
-  };
-
-  void follow_energy(const std::stop_token& stop);
-
   const Nvml& nvml_;
   double start_;
   size_t samples_ = 0;
   Readings readings_;
-  std::vector<Step> steps_;  // the thread's, until it is joined
+  std::vector<double> watts_;  // only the thread touches this until it is joined
   std::jthread thread_;
 };
 

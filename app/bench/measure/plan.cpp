@@ -11,7 +11,7 @@
 namespace ctrugpu::bench {
 namespace {
 
-constexpr size_t kMostPoints = 100'000;
+constexpr size_t kMaxPoints = 100'000;
 
 template <class T>
 std::vector<T> or_default(const std::vector<T>& list, const std::vector<T>& fallback) {
@@ -45,7 +45,7 @@ void check_names(const Suite& suite, Sweep& sweep) {
     }
   }
   const auto in_field = [&](std::string_view field, const std::function<void()>& check) {
-    in_setting(sweep.origin.empty() ? "" : fmt::format("{}: {}", sweep.origin, field), check);
+    with_error_prefix(sweep.origin.empty() ? "" : fmt::format("{}: {}", sweep.origin, field), check);
   };
   in_field(suite.field, [&] {
     for (std::string& name : sweep.subjects) {
@@ -153,9 +153,9 @@ class Planner {
     for (const u64 threads : or_default(sweep.threads, {gpu ? 1 : std::min(usable_cores(), kMaxThreads)})) {
       for (const u64 streams : all_streams) {
         for (const u64 batch : sweep.batches) {
-          if (++combinations_ > kMostPoints) {
+          if (++combinations_ > kMaxPoints) {
             throw Error(ErrorKind::kUsage, fmt::format("the lists make more than {} points; shorten them",
-                                                       with_commas(kMostPoints)));
+                                                       with_commas(kMaxPoints)));
           }
           point.threads = static_cast<unsigned>(threads);
           point.streams = static_cast<unsigned>(streams);
@@ -178,7 +178,7 @@ class Planner {
 
 Plan make_plan(const Suite& suite, const Preset& preset, const std::vector<int>& devices) {
   Sweep flags = preset.flags;
-  check_names(suite, flags);  // first, so that no file is blamed for them
+  check_names(suite, flags);  // first, so that a mistake in a flag is not reported as one in the preset file
   std::vector<Sweep> sweeps = preset.sweeps;
   for (Sweep& sweep : sweeps) check_names(suite, sweep);
   Planner planner(devices);

@@ -9,7 +9,7 @@ namespace ctrugpu::bench {
 struct Plan {
   struct Part {
     const Workload* workload;
-    std::vector<Point> points;  // each once, and those that can share an engine together
+    std::vector<Point> points;  // without repeats; points that can share a handle are adjacent
   };
 
   std::vector<Part> parts;  // in the suite's order

@@ -43,7 +43,7 @@ struct Point {
   size_t batch = 1;
   unsigned streams = 0;  // for each thread; 0 on the CPU
   unsigned threads = 1;
-  // Left to the library, where a workload calls it. A result then holds the numbers that it chose.
+  // Whether the library chooses these two. If so, a result holds the numbers that it chose.
   bool default_streams = false;
   bool default_threads = false;
 
@@ -56,7 +56,7 @@ struct Point {
   [[nodiscard]] std::string title() const { return size.empty() ? subject : subject + " " + size; }
 };
 
-// Where the work runs and its data lies. Rates are set against each other within one place.
+// Where the work runs and its data lies. Only rates of the same place are compared.
 enum class Place : u8 { kGpuDevice, kGpuHost, kGpuPageable, kCpu };
 
 inline constexpr std::array kPlaces = {Place::kGpuDevice, Place::kGpuHost, Place::kGpuPageable, Place::kCpu};
@@ -77,14 +77,13 @@ constexpr std::string_view caption_of(Place place) {
 
 struct Timing {
   std::vector<double> samples;  // operations a second, each over one or more whole calls
-  bool settled = false;         // or else the time ran out
+  bool settled = false;         // false if the time ran out first
   u64 calls = 0;
   double latency_median = 0;  // seconds a call
   double latency_p99 = 0;
 };
 
-// What NVML said during a measurement. A value is absent unless the measurement outlasted its update
-// interval.
+// What NVML reported during a measurement. Short measurements have only the throttling.
 struct Readings {
   std::vector<size_t> throttled_samples;
   std::vector<std::string> throttle_reasons;
@@ -105,7 +104,7 @@ struct Result {
   std::string mismatch;  // how the outputs differed; if they did, there are no figures
   Timing timing;
   double rate = 0;                   // the samples' median
-  std::optional<double> sweep_rate;  // of a winner that was measured again: the rate with which it won
+  std::optional<double> sweep_rate;  // the first rate of a sweep's winner, which is measured twice
   std::optional<double> link_rate;
   std::optional<Bound> bound;
   Readings readings;
@@ -114,7 +113,7 @@ struct Result {
 };
 
 struct Skip {
-  // How much of the point the reason depends on: each takes in the fields of those before it.
+  // Which fields of the point the reason depends on. Each scope includes those before it.
   enum class Scope : u8 { kBackend, kSubject, kSweep, kPoint };
 
   Point point;

@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "app/bench/measure/point.hpp"
+#include "app/bench/measure/fields.hpp"
 #include "app/built_in/built_in.hpp"
 #include "app/text/phrases.hpp"
 #include "base/error.hpp"
@@ -18,22 +17,21 @@ namespace ctrugpu::bench {
 namespace {
 
 constexpr std::array<std::string_view, 5> kPresetNames = {"quick", "standard", "full", "papers", "sustained"};
-constexpr std::array<std::string_view, 2> kSubjectFields = {"scheme", "workload"};
-constexpr size_t kMostSweepsInPreset = 1000;
-constexpr double kLeastSeconds = 0.001;
-constexpr double kMostSeconds = 600;
-constexpr double kMostSustainSeconds = 24 * 3600;
-constexpr double kLongestCallOfGivenBatch = 10;
+constexpr size_t kMaxSweepsInPreset = 1000;
+constexpr double kMinSeconds = 0.001;
+constexpr double kMaxSeconds = 600;
+constexpr double kMaxSustainSeconds = 24 * 3600;
+constexpr double kMaxCallSecondsWithBatchFlag = 10;
 
 struct NameAxis {
-  std::string_view key;
+  const char* key;
   std::vector<std::string> Sweep::* list;
 };
 
 struct NumberAxis {
-  std::string_view key;
+  const char* key;
   std::vector<u64> Sweep::* list;
-  u64 most;
+  u64 max;
 };
 
 constexpr std::array<NameAxis, 5> kNameAxes = {{{"size", &Sweep::sizes},
@@ -41,7 +39,7 @@ constexpr std::array<NameAxis, 5> kNameAxes = {{{"size", &Sweep::sizes},
                                                 {"backend", &Sweep::backends},
                                                 {"mode", &Sweep::modes},
                                                 {"keys", &Sweep::keys}}};
-constexpr std::array<NumberAxis, 3> kNumberAxes = {{{"batch", &Sweep::batches, kMostBatch},
+constexpr std::array<NumberAxis, 3> kNumberAxes = {{{"batch", &Sweep::batches, kMaxBatch},
                                                     {"streams", &Sweep::streams, kMaxStreams},
                                                     {"threads", &Sweep::threads, kMaxThreads}}};
 
@@ -73,98 +71,65 @@ void normalise(Sweep& sweep) {
   };
   tidy(sweep.subjects);
   for (const NameAxis& axis : kNameAxes) tidy(sweep.*axis.list);
-  in_setting("backend", [&] { std::ranges::for_each(sweep.backends, names_gpu); });
-  in_setting("mode", [&] { std::ranges::for_each(sweep.modes, mode_named); });
-  in_setting("keys", [&] { std::ranges::for_each(sweep.keys, keys_named); });
+  with_error_prefix("backend", [&] { std::ranges::for_each(sweep.backends, names_gpu); });
+  with_error_prefix("mode", [&] { std::ranges::for_each(sweep.modes, mode_named); });
+  with_error_prefix("keys", [&] { std::ranges::for_each(sweep.keys, keys_named); });
   for (const NumberAxis& axis : kNumberAxes) {
     for (const u64 value : sweep.*axis.list) {
-      if (value >= 1 && value <= axis.most) continue;
-      refuse_setting(axis.key, fmt::format("a number from 1 to {}, found {}", axis.most, value));
+      if (value >= 1 && value <= axis.max) continue;
+      refuse_setting(axis.key, fmt::format("a number from 1 to {}, found {}", axis.max, value));
     }
   }
 }
 
-double checked_seconds(std::string_view key, double seconds, double least, double most = kMostSeconds) {
-  if (seconds >= least && seconds <= most) return seconds;
-  refuse_setting(key, fmt::format("a number from {} to {}, found {}", least, most, seconds));
+double checked_seconds(std::string_view key, double seconds, double min, double max = kMaxSeconds) {
+  if (seconds >= min && seconds <= max) return seconds;
+  refuse_setting(key, fmt::format("a number from {} to {}, found {}", min, max, seconds));
 }
 
-double read_seconds(std::string_view key, const Json& value, double least, double most = kMostSeconds) {
-  if (!value.is_number()) refuse_setting(key, "a number");
-  return checked_seconds(key, value.get<double>(), least, most);
-}
-
-template <class T>
-std::vector<T> read_list(std::string_view key, const Json& value) {
-  constexpr bool kNumbers = std::is_integral_v<T>;
-  const auto fits = [](const Json& item) { return kNumbers ? item.is_number_unsigned() : item.is_string(); };
-  if (!value.is_array() || !std::all_of(value.begin(), value.end(), fits)) {
-    refuse_setting(key, kNumbers ? "a list of whole numbers" : "a list of names");
-  }
-  return value.get<std::vector<T>>();
-}
-
-// None if it belongs to the other suite.
-std::optional<Sweep> read_sweep(const Json& json, std::string_view field) {
-  if (!json.is_object()) throw Error(ErrorKind::kUsage, "expected an object");
-  Sweep sweep;
-  std::string own_field(kSubjectFields.front());
-  for (const auto& [key, value] : json.items()) {
-    if (const auto* names = std::ranges::find(kNameAxes, key, &NameAxis::key); names != kNameAxes.end()) {
-      sweep.*names->list = read_list<std::string>(key, value);
-    } else if (const auto* numbers = std::ranges::find(kNumberAxes, key, &NumberAxis::key);
-               numbers != kNumberAxes.end()) {
-      sweep.*numbers->list = read_list<u64>(key, value);
-    } else if (std::ranges::count(kSubjectFields, key) != 0) {
-      own_field = key;
-      sweep.subjects = read_list<std::string>(key, value);
-    } else {
-      refuse_setting(key,
-                     "scheme, workload, size, operation, backend, mode, keys, batch, streams or threads");
-    }
-  }
-  if (sweep.batches.empty()) refuse_setting("batch", "at least one in every sweep");
+// A sweep that belongs to the other suite is checked, and then loses its batch sizes.
+void sweep_fields(Fields& io, Sweep& sweep, const std::string& field) {
+  const std::string own_field = !io.reading() ? field : io.has("workload") ? "workload" : "scheme";
+  io.defaulted(own_field.c_str(), sweep.subjects);
+  for (const NameAxis& axis : kNameAxes) io.optional(axis.key, sweep.*axis.list);
+  for (const NumberAxis& axis : kNumberAxes) io.optional(axis.key, sweep.*axis.list);
+  io.expect_no_others();
+  io.expect(!sweep.batches.empty(), "batch", "at least one in every sweep");
   normalise(sweep);
-  return own_field == field ? std::optional(sweep) : std::nullopt;
+  if (own_field != field) sweep.batches.clear();
 }
 
-Preset read_preset(const Json& json, std::string_view field, const std::string& file) {
-  if (!json.is_object() || !json.contains("seconds"))
-    refuse_setting("a preset", "an object with seconds and sweeps");
+void preset_fields(Fields& io, Preset& preset, const std::string& field) {
+  std::string description;
+  io.optional("description", description);
+  io.required("seconds", preset.seconds);
+  io.defaulted("longest_call_seconds", preset.longest_call_seconds);
+  io.optional("score_seconds", preset.score_seconds);
+  io.defaulted("power_seconds", preset.power_seconds);
+  io.defaulted("power_of", preset.power_subjects);
+  io.optional("sustain_seconds", preset.sustain_seconds);
+  io.list("sweeps", preset.sweeps, kMaxSweepsInPreset,
+          [&](Fields& entry, Sweep& sweep) { sweep_fields(entry, sweep, field); });
+  io.expect_no_others();
+}
+
+Preset read_preset(const Json& json, const std::string& field, const std::string& file) {
   Preset preset;
-  for (const auto& [key, value] : json.items()) {
-    if (key == "seconds") {
-      preset.seconds = read_seconds(key, value, kLeastSeconds);
-    } else if (key == "longest_call_seconds") {
-      preset.longest_call_seconds = read_seconds(key, value, 0);
-    } else if (key == "power_seconds") {
-      preset.power_seconds = read_seconds(key, value, 0);
-    } else if (key == "sustain_seconds") {
-      preset.sustain_seconds = read_seconds(key, value, 0, kMostSustainSeconds);
-    } else if (key == "power_of") {
-      preset.power_subjects = read_list<std::string>(key, value);
-    } else if (key == "sweeps" && value.is_array()) {
-      if (value.size() > kMostSweepsInPreset)
-        refuse_setting(key, "at most " + with_commas(kMostSweepsInPreset));
-      for (size_t i = 0; i < value.size(); i++) {
-        const std::string which = fmt::format("sweep {}", i + 1);
-        std::optional<Sweep> sweep;
-        in_setting(which, [&] { sweep = read_sweep(value[i], field); });
-        if (!sweep) continue;
-        if (!file.empty()) sweep->origin = fmt::format("{}: {}", file, which);
-        preset.sweeps.push_back(std::move(*sweep));
-      }
-    } else if (key != "description") {
-      refuse_setting(key,
-                     "description, seconds, longest_call_seconds, power_seconds, power_of, sustain_seconds "
-                     "or a list of sweeps");
-    }
-  }
+  Fields::read(json, [&](Fields& io) { preset_fields(io, preset, field); });
+  checked_seconds("seconds", preset.seconds, kMinSeconds);
+  checked_seconds("longest_call_seconds", preset.longest_call_seconds, 0);
+  checked_seconds("score_seconds", preset.score_seconds, 0);
+  checked_seconds("power_seconds", preset.power_seconds, 0);
+  checked_seconds("sustain_seconds", preset.sustain_seconds, 0, kMaxSustainSeconds);
+  for (size_t i = 0; i < preset.sweeps.size() && !file.empty(); i++)
+    preset.sweeps[i].origin = fmt::format("{}: sweep {}", file, i + 1);
+  std::erase_if(preset.sweeps, [](const Sweep& sweep) { return sweep.batches.empty(); });
   if (preset.sweeps.empty()) refuse_setting("sweeps", fmt::format("at least one of a {}", field));
   return preset;
 }
 
-// Leaves an unknown name in `wanted`, for the plan to refuse.
+// Drops the other workloads and empties `wanted`. Changes nothing if a name is unknown: the plan reports
+// that.
 void keep_only(std::vector<Sweep>& sweeps, std::vector<std::string>& wanted) {
   const auto has = [](const std::vector<std::string>& names, std::string_view name) {
     return std::ranges::count(names, name) != 0;
@@ -188,7 +153,7 @@ void replace_if_given(std::vector<T>& list, const std::vector<T>& given) {
 
 }  // namespace
 
-void in_setting(std::string_view where, const std::function<void()>& check) {
+void with_error_prefix(std::string_view where, const std::function<void()>& check) {
   try {
     check();
   } catch (const Error& error) {
@@ -207,16 +172,16 @@ Preset load_preset(const std::string& name_or_path, std::string_view field) {
   }
   Preset preset;
   const auto read = [&](const Json& json) {
-    preset = read_preset(json, field, built_in ? "" : name_or_path);
+    preset = read_preset(json, std::string(field), built_in ? "" : name_or_path);
   };
   if (built_in) {
     read(parse_json(built_in_file(name_or_path + ".json")));
   } else {
     read_json_file(name_or_path, read);
   }
-  preset.name = name_or_path.substr(name_or_path.rfind('/') + 1);  // a folder may name its owner
+  preset.name = name_or_path.substr(name_or_path.rfind('/') + 1);  // the folder could reveal a user's name
   preset.built_in = built_in;
-  preset.lists_every_workload = built_in && field == kSubjectFields.back();
+  preset.lists_every_workload = built_in && field == "workload";
   return preset;
 }
 
@@ -224,16 +189,16 @@ void override_preset(Preset& preset, Sweep flags, std::optional<double> seconds)
   if (flags == Sweep{} && !seconds) return;
   normalise(flags);
   preset.modified = true;
-  preset.power_seconds = 0;
+  preset.score_seconds = preset.power_seconds = 0;
   preset.flags = flags;
   if (seconds && preset.sustain_seconds > 0) {
-    preset.sustain_seconds = checked_seconds("seconds", *seconds, kLeastSeconds, kMostSustainSeconds);
+    preset.sustain_seconds = checked_seconds("seconds", *seconds, kMinSeconds, kMaxSustainSeconds);
   } else if (seconds) {
-    preset.seconds = checked_seconds("seconds", *seconds, kLeastSeconds);
+    preset.seconds = checked_seconds("seconds", *seconds, kMinSeconds);
   }
-  // A batch that was typed for a GPU could hold a CPU for an hour, unless the back end was typed too.
+  // A --batch meant for the GPU could occupy the CPU for an hour, so a limit stays unless --backend is given.
   if (!flags.batches.empty())
-    preset.longest_call_seconds = flags.backends.empty() ? kLongestCallOfGivenBatch : 0;
+    preset.longest_call_seconds = flags.backends.empty() ? kMaxCallSecondsWithBatchFlag : 0;
 
   if (preset.lists_every_workload) keep_only(preset.sweeps, flags.subjects);
   std::vector<Sweep> sweeps;
@@ -254,24 +219,8 @@ void override_preset(Preset& preset, Sweep flags, std::optional<double> seconds)
   preset.sweeps = std::move(sweeps);
 }
 
-Json preset_json(const Preset& preset, std::string_view field) {
-  Json sweeps = Json::array();
-  for (const Sweep& sweep : preset.sweeps) {
-    Json& json = sweeps.emplace_back();
-    json[std::string(field)] = sweep.subjects;
-    const auto add = [&](const auto& axis) {
-      if (!(sweep.*axis.list).empty()) json[std::string(axis.key)] = sweep.*axis.list;
-    };
-    std::ranges::for_each(kNameAxes, add);
-    std::ranges::for_each(kNumberAxes, add);
-  }
-  Json json = {{"seconds", preset.seconds},
-               {"longest_call_seconds", preset.longest_call_seconds},
-               {"power_seconds", preset.power_seconds},
-               {"power_of", preset.power_subjects},
-               {"sweeps", sweeps}};
-  if (preset.sustain_seconds > 0) json["sustain_seconds"] = preset.sustain_seconds;
-  return json;
+Json preset_json(Preset preset, const std::string& field) {
+  return Fields::write([&](Fields& io) { preset_fields(io, preset, field); });
 }
 
 }  // namespace ctrugpu::bench

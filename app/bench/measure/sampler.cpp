@@ -10,10 +10,10 @@ namespace ctrugpu::bench {
 namespace {
 
 constexpr double kWarmUpShare = 0.15;
-constexpr double kMostSamples = 16;
-constexpr size_t kLeastSettledSamples = 8;
-constexpr size_t kMostLatencies = size_t{1} << 20;
-constexpr double kShortestSample = 1e-9;  // keeps a rate finite under a coarse clock
+constexpr double kMaxSamples = 16;
+constexpr size_t kMinSettledSamples = 8;
+constexpr size_t kMaxLatencies = size_t{1} << 20;
+constexpr double kMinSampleSeconds = 1e-9;  // keeps a rate finite under a coarse clock
 
 }  // namespace
 
@@ -31,24 +31,23 @@ std::optional<Timing> Sampler::time(const std::function<void()>& call, double op
 
   Timing timing;
   std::vector<double> latencies;
-  for (double spent = 0; spent < seconds || timing.samples.size() < least_samples;) {
+  for (double spent = 0; spent < seconds || timing.samples.size() < min_samples;) {
     const double start = now();
     double end = start;
     u64 calls = 0;
-    for (; calls == 0 || end - start < seconds / kMostSamples; calls++) {
+    for (; calls == 0 || end - start < seconds / kMaxSamples; calls++) {
       if (interrupted()) return std::nullopt;
       call();
       const double previous = std::exchange(end, now());
-      if (latencies.size() < kMostLatencies) latencies.push_back(end - previous);
+      if (latencies.size() < kMaxLatencies) latencies.push_back(end - previous);
     }
-    const double took = std::max(end - start, kShortestSample);
+    const double took = std::max(end - start, kMinSampleSeconds);
     spent += took;
     timing.calls += calls;
     timing.samples.push_back(rounded(operations_a_call * static_cast<double>(calls) / took));
     after_sample();
-    timing.settled =
-        timing.samples.size() >= kLeastSettledSamples && spread(timing.samples) <= kSettledSpread;
-    if (timing.settled && !in_full) break;
+    timing.settled = timing.samples.size() >= kMinSettledSamples && spread(timing.samples) <= kSettledSpread;
+    if (timing.settled && !use_all_time) break;
   }
   timing.latency_median = median(latencies);
   timing.latency_p99 = quantile(std::move(latencies), 0.99);

@@ -1,11 +1,9 @@
 #include "app/bench/measure/statistics.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
+#include <numeric>
 
 namespace ctrugpu::bench {
 
@@ -41,18 +39,23 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
+std::optional<double> mean(const std::vector<double>& values) {
+  if (values.empty()) return std::nullopt;
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 std::string_view caption_of(Verdict verdict) {
   constexpr std::array<std::string_view, 3> kCaptions = {"faster", "slower", "too close to call"};
   return kCaptions[static_cast<size_t>(verdict)];
 }
 
 Verdict judge(const std::vector<double>& rates, const std::vector<double>& baseline) {
-  if (std::min(rates.size(), baseline.size()) < kLeastJudgedSamples) return Verdict::kTooClose;
+  if (std::min(rates.size(), baseline.size()) < kMinJudgedSamples) return Verdict::kTooClose;
   const Interval ours = median_interval(rates);
   const Interval theirs = median_interval(baseline);
   const double ratio = median(rates) / median(baseline);
-  if (ours.low > theirs.high && ratio > 1 + kLeastDifference) return Verdict::kFaster;
-  if (ours.high < theirs.low && 1 / ratio > 1 + kLeastDifference) return Verdict::kSlower;
+  if (ours.low > theirs.high && ratio > 1 + kMinDifference) return Verdict::kFaster;
+  if (ours.high < theirs.low && 1 / ratio > 1 + kMinDifference) return Verdict::kSlower;
   return Verdict::kTooClose;
 }
 

@@ -9,21 +9,16 @@
 namespace ctrugpu::bench {
 namespace {
 
-// The card idles between turns, while outputs are checked, so turns are as long as leaves a curve to draw.
-constexpr double kLongestRound = 5;
-constexpr double kLeastRounds = 20;
+// The card idles while outputs are checked, so rounds should be long. A chart still needs enough of them.
+constexpr double kMaxRoundSeconds = 5;
+constexpr double kMinRounds = 20;
 constexpr double kEndSeconds = 60;
 
-std::optional<double> average(const std::vector<double>& values) {
-  if (values.empty()) return std::nullopt;
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-std::optional<Round> run_round(const Hold& hold) {
-  const double seconds = std::min(hold.seconds / kLeastRounds, kLongestRound);
+std::optional<Round> run_round(const SustainedLoad& hold) {
+  const double seconds = std::min(hold.seconds / kMinRounds, kMaxRoundSeconds);
   Sampler sampler = {.seconds = seconds / static_cast<double>(hold.points.size()),
-                     .least_samples = 1,
-                     .in_full = true,
+                     .min_samples = 1,
+                     .use_all_time = true,
                      .interrupted = hold.interrupted};
   std::optional<Monitor> monitor;
   if (hold.nvml != nullptr) monitor.emplace(*hold.nvml, seconds);
@@ -36,19 +31,19 @@ std::optional<Round> run_round(const Hold& hold) {
     if (!timing) return std::nullopt;
     if (monitor) {
       monitor->note_sample();
-      if (const auto mhz = hold.nvml->read(Nvml::Gauge::kCoreMhz)) clocks.push_back(*mhz);
+      if (const auto mhz = hold.nvml->read(Nvml::Sensor::kCoreMhz)) clocks.push_back(*mhz);
     }
     trial->verify();
     rates.push_back(median(timing->samples));
   }
   Round round = {.rate = geometric_mean(rates), .readings = monitor ? monitor->finish() : Readings{}};
-  round.readings.core_mhz = average(clocks);  // a capped card's clock differs from one point to the next
+  round.readings.core_mhz = mean(clocks);  // a capped card's clock differs from one point to the next
   return round;
 }
 
 }  // namespace
 
-std::optional<Ends> ends_of(const Sustained& sustained, Gauge::Reading reading) {
+std::optional<Ends> ends_of(const Sustained& sustained, Sensor::Reading reading) {
   const std::vector<Round>& rounds = sustained.rounds;
   if (rounds.size() < 2) return std::nullopt;
   const double total = rounds.back().end;
@@ -62,10 +57,10 @@ std::optional<Ends> ends_of(const Sustained& sustained, Gauge::Reading reading) 
     if (value && (i + 1 == rounds.size() || middle > total - seconds)) last.push_back(*value);
   }
   if (first.empty() || last.empty()) return std::nullopt;
-  return Ends{seconds, average(first).value_or(0), average(last).value_or(0)};
+  return Ends{seconds, mean(first).value_or(0), mean(last).value_or(0)};
 }
 
-void Hold::run(const std::function<void(Round)>& take) const {
+void SustainedLoad::run(const std::function<void(Round)>& take) const {
   const double start = seconds_now();
   for (size_t count = 0; count < 2 || seconds_now() - start < seconds; count++) {
     std::optional<Round> round = run_round(*this);

@@ -1,4 +1,4 @@
-// Holds some points in turn for minutes, and follows the card as it warms.
+// Runs some points in rotation for minutes, and records how the card changes as it warms.
 #pragma once
 
 #include "app/bench/machine/nvml.hpp"
@@ -7,10 +7,10 @@
 
 namespace ctrugpu::bench {
 
-// One turn of every point.
+// One measurement of every point.
 struct Round {
   double end = 0;   // seconds since the first began
-  double rate = 0;  // the geometric mean of the points'
+  double rate = 0;  // the geometric mean of the points' rates
   Readings readings;
 };
 
@@ -19,7 +19,7 @@ struct Sustained {
   std::vector<Round> rounds;
 };
 
-struct Gauge {
+struct Sensor {
   using Reading = std::optional<double> Readings::*;
 
   std::string_view name;
@@ -27,21 +27,22 @@ struct Gauge {
   Reading reading;
 };
 
-inline constexpr std::array<Gauge, 3> kGauges = {{{"Power", "watts", &Readings::watts},
-                                                  {"Clock", "MHz", &Readings::core_mhz},
-                                                  {"Temperature", "degrees Celsius", &Readings::celsius}}};
+inline constexpr std::array<Sensor, 3> kSensors = {{{"Power", "watts", &Readings::watts},
+                                                    {"Clock", "MHz", &Readings::core_mhz},
+                                                    {"Temperature", "degrees Celsius", &Readings::celsius}}};
 
-// Means at the two ends of a hold.
+// The means over the start and the end of a sustained run.
 struct Ends {
-  double seconds;  // of each: a minute, or a third of a short hold
+  double seconds;  // the length of each end: a minute, or a third of a short run
   double first;
   double last;
 };
 
-// Of the rate, or of a reading. None for fewer than two rounds, or if an end has no such reading.
-std::optional<Ends> ends_of(const Sustained& sustained, Gauge::Reading reading = nullptr);
+// Averages `reading`, or the rate if that is null. None for fewer than two rounds, or if an end has no such
+// reading.
+std::optional<Ends> ends_of(const Sustained& sustained, Sensor::Reading reading = nullptr);
 
-struct Hold {
+struct SustainedLoad {
   std::vector<Point> points;
   double seconds = 0;
   const Nvml* nvml = nullptr;

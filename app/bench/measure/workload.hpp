@@ -29,7 +29,7 @@ class Trial {
   virtual void verify() = 0;
   // Puts in the threads and streams that the last run() chose, where the point left them open.
   virtual void fill_defaults(Point& /*point*/) const {}
-  // About how long making the inputs takes, when none are left from an earlier point.
+  // Estimates how long it takes to make the inputs, if no earlier point has left them.
   [[nodiscard]] virtual double input_seconds() const { return 0; }
 };
 

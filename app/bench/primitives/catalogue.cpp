@@ -40,7 +40,7 @@ void add(List& list, const char* workload, const std::string& size, const char* 
 template <class Op>
 void add_product(List& list, const char* workload, bool has_sizes = true) {
   add<Op>(list, workload, has_sizes ? std::to_string(Op::kN) : "", "multiply",
-          [](Wanted wanted) { return product_samples(wanted, {Op::kRing, Op::kN, Op::kQ}, Op::kMostSmall); });
+          [](Wanted wanted) { return product_samples(wanted, {Op::kRing, Op::kN, Op::kQ}, Op::kMaxSmall); });
   if constexpr (Op::kRing == Ring::kPrime) add_vectors<Op>(list.back(), 0);
 }
 

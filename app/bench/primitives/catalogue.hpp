@@ -27,7 +27,7 @@ struct Primitive {
   }
 };
 
-// Those of one workload are together, and have the same back ends.
+// The primitives of one workload are adjacent, and have the same back ends.
 std::span<const Primitive> all_primitives();
 
 }  // namespace ctrugpu::primitives

@@ -53,7 +53,7 @@ struct Product {
   static constexpr Ring kRing = kRingModulus;
   static constexpr int kN = kDegree;
   static constexpr int kQ = kModulus;
-  static constexpr int kMostSmall = kSmallBound;
+  static constexpr int kMaxSmall = kSmallBound;
   static constexpr bool kKeyIsLarge = true;
   using Small = Row<i8, kN>;
   using Large = Row<std::conditional_t<(kQ > 256), u16, u8>, kN>;
@@ -64,8 +64,8 @@ struct Product {
   static CTRUGPU_INLINE const Small& small(const Key& /*key*/, const Input& input) { return input; }
   static CTRUGPU_INLINE const Large& large(const Key& key, const Input& /*input*/) { return key; }
   static CTRUGPU_INLINE u32 finish(i32 value, const Input& /*input*/, int /*i*/) {
-    constexpr i64 kMostTerms = i64{kRing == Ring::kPrime ? 2 : 1} * kN;
-    return (kQ & (kQ - 1)) == 0 ? value & (kQ - 1) : reduce<kQ, kMostTerms * kMostSmall * kQ>(value);
+    constexpr i64 kMaxTerms = i64{kRing == Ring::kPrime ? 2 : 1} * kN;
+    return (kQ & (kQ - 1)) == 0 ? value & (kQ - 1) : reduce<kQ, kMaxTerms * kMaxSmall * kQ>(value);
   }
 };
 
@@ -141,7 +141,7 @@ struct MatrixProduct {
   static constexpr int kSide = 576;  // both 560 and 570, padded
   static constexpr int kVectors = kCount;
   static constexpr int kQ = 2048;
-  static constexpr int kMostError = 4;
+  static constexpr int kMaxError = 4;
   struct Key {
     Row<u16, kSide> rows[kSide];
   };

@@ -13,16 +13,16 @@ using Values = std::vector<i64>;
 
 constexpr RingShape kEesRing = {Ees::kRing, Ees::kN, Ees::kQ};
 
-// In [least, most], with a bias that is of no account here.
-Values uniform(int count, i64 least, i64 most) {
+// Random values in [min, max]. Their slight bias does not matter for test operands.
+Values uniform(int count, i64 min, i64 max) {
   std::vector<u32> words(count);
   fill_random({reinterpret_cast<u8*>(words.data()), words.size() * sizeof(u32)});
   Values values(count);
-  for (int i = 0; i < count; i++) values[i] = least + words[i] % (most - least + 1);
+  for (int i = 0; i < count; i++) values[i] = min + words[i] % (max - min + 1);
   return values;
 }
 
-// `padded` values of `bytes` each; by default, those of a Row.
+// Stores the values as `padded` integers of `bytes` each. The defaults give the layout of a Row.
 void append(std::vector<u8>& column, const Values& values, int bytes, size_t padded = 0) {
   const size_t end = column.size() + bytes * round_up(std::max(padded, values.size()), kRowMultiple);
   for (const i64 value : values) {
@@ -148,7 +148,7 @@ Values evaluated(const Values& a, RingShape shape) {
 
 }  // namespace
 
-Samples product_samples(Wanted wanted, RingShape shape, int most_small) {
+Samples product_samples(Wanted wanted, RingShape shape, int max_small) {
   const int bytes = shape.q > 256 ? 2 : 1;
   Samples samples;
   Values large;
@@ -158,7 +158,7 @@ Samples product_samples(Wanted wanted, RingShape shape, int most_small) {
       large = uniform(shape.n, extreme ? shape.q - 1 : 0, shape.q - 1);
       append(samples.keys, large, bytes);
     }
-    const Values small = uniform(shape.n, -most_small, extreme ? -most_small : most_small);
+    const Values small = uniform(shape.n, -max_small, extreme ? -max_small : max_small);
     append(samples.inputs, small, 1);
     append(samples.outputs, schoolbook(small, large, shape), bytes);
   }
@@ -202,7 +202,7 @@ Samples matrix_samples(Wanted wanted, int side, int vectors, int padded_vectors)
       append(samples.keys, values, 2, Shape::kSide);
     }
     for (int vector = 0; vector < padded_vectors; vector++) {
-      const Values errors = uniform(vector < vectors ? side : 0, -Shape::kMostError, Shape::kMostError);
+      const Values errors = uniform(vector < vectors ? side : 0, -Shape::kMaxError, Shape::kMaxError);
       const std::vector<i16> narrow(errors.begin(), errors.end());
       Values result(errors.size());
       for (size_t row = 0; row < result.size(); row++) {

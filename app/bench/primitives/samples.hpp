@@ -29,9 +29,9 @@ struct RingShape {
 };
 
 // The second record, if there is one, has the largest operands that the ranges allow.
-Samples product_samples(Wanted wanted, RingShape shape, int most_small);
+Samples product_samples(Wanted wanted, RingShape shape, int max_small);
 
-// Under real key pairs. Every ciphertext is known to decrypt.
+// NTRUEncrypt records under real key pairs. Every ciphertext is known to decrypt.
 Samples ntru_samples(Wanted wanted, bool product_form, bool decrypt);
 
 // A side x side matrix times `vectors` of them, within a MatrixProduct<padded_vectors>.

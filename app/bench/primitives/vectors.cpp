@@ -15,7 +15,7 @@ void multiply_in_ring(const Call& call) {
   [[maybe_unused]] const TilesIf<kIsOnTiles<Op>> tiles;
   using Products = RingModulo<Op::kRing, Op::kN, Op::kQ, kIsOnTiles<Op>>;
   using Field = typename Products::Field;
-  static_assert(Op::kMostSmall <= Products::Product::kLargestSmall);
+  static_assert(Op::kMaxSmall <= Products::Product::kLargestSmall);
   Polynomial<Op::kN> small{};
   Polynomial<Op::kN> large{};
   Polynomial<Op::kN> product;

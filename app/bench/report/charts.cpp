@@ -3,406 +3,240 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "app/bench/results/references.hpp"
-#include "app/bench/results/standings.hpp"
 #include "app/text/phrases.hpp"
 
 namespace ctrugpu::bench {
 namespace {
 
-constexpr size_t kMostFeatured = 40;  // tasks
-constexpr size_t kLongLadder = 6;     // batch sizes
+constexpr int kArticleWidth = 720;
+constexpr size_t kMaxTasks = 40;
+constexpr size_t kMaxRateCharts = 24;
+constexpr size_t kMaxBatchTasks = 3;
 
-void add_unless_empty(std::vector<Chart>& charts, Chart chart) {
-  if (!chart.body.empty()) charts.push_back(std::move(chart));
-}
-
-// One point for each task that the charts show: those of the scored schemes if there are any, and with
-// distinct keys if there are any.
-std::vector<Point> featured_tasks(std::span<const Run> runs) {
+// One point for each task that the charts show. The scored schemes and distinct keys are preferred.
+std::vector<Point> featured_tasks(const Ranking& ranking) {
   std::vector<Point> tasks;
-  for (const Run& run : runs) {
-    for (const Result* winner : winners(run.report)) {
+  for (const RankedCard& card : ranking.cards) {
+    for (const Result* winner : winners(card.typical->report)) {
       const auto same = [&](const Point& point) {
         return point.task() == winner->point.task() && point.keys == winner->point.keys;
       };
       if (std::ranges::none_of(tasks, same)) tasks.push_back(winner->point);
     }
   }
-  const auto prefer = [&tasks](const Filter& wanted) {
-    if (std::ranges::any_of(tasks, wanted)) std::erase_if(tasks, std::not_fn(wanted));
+  const auto prefer = [&tasks](const Filter& wanted, const Filter& sign) {
+    if (std::ranges::any_of(tasks, sign)) std::erase_if(tasks, std::not_fn(wanted));
   };
-  prefer([](const Point& point) { return point.keys == Keys::kDistinct; });
-  const std::vector<std::string> scored = kem_suite().scored;
-  const auto is_scored = [&](const Point& point) { return std::ranges::count(scored, point.subject) != 0; };
-  if (std::ranges::any_of(
-          tasks, [&](const Point& point) { return is_scored(point) && !is_ml_kem(point.subject); })) {
-    prefer(is_scored);
-  }
-  tasks.resize(std::min(tasks.size(), kMostFeatured));
+  const Filter distinct = [](const Point& point) { return point.keys == Keys::kDistinct; };
+  const Filter scored = [names = kem_suite().scored](const Point& point) {
+    return std::ranges::count(names, point.subject) != 0;
+  };
+  prefer(distinct, distinct);
+  prefer(scored, [&](const Point& point) { return scored(point) && !is_ml_kem(point.subject); });
+  tasks.resize(std::min(tasks.size(), kMaxTasks));
   return tasks;
 }
 
-std::vector<std::string> operations_of(const std::vector<Point>& tasks) {
-  std::vector<std::string> operations;
+Bar card_bar(const Ranking& ranking, const RankedCard& card, const Estimate& figure,
+             const std::optional<Estimate>& baseline) {
+  const bool compared = ranking.cards.size() > 1;
+  Bar bar = {card.name(), figure, short_number(figure.value)};
+  if (compared && baseline) bar.text += ", " + times(figure.value / baseline->value);
+  if (figure.unreliable) bar.name += " (unreliable)";
+  if (compared && card.is_baseline) bar = {bar.name + " (baseline)", figure, bar.text, Colour::kGreen, true};
+  return bar;
+}
+
+// Adds the published figures that have all of `tasks`, each as the geometric mean over them.
+void add_published_bars(std::vector<Bar>& bars, const Ranking& ranking, const std::vector<Point>& tasks,
+                        Place place) {
+  const Report& report = ranking.baseline().typical->report;
+  // Where a source does not say whether it includes copies, it is taken not to.
+  const bool on_own_memory = place == Place::kGpuDevice || place == Place::kCpu;
+  std::map<const Figure*, std::vector<double>> rates;
   for (const Point& task : tasks) {
-    if (std::ranges::count(operations, task.operation) == 0) operations.push_back(task.operation);
+    const Result* ours = best_of(report, same_task_in(task, place));
+    if (ours == nullptr || ranking.baseline().counted.empty()) return;
+    for (const Figure* figure : published_for(report, ours->point))
+      rates[figure].push_back(figure->rates.at(task.operation));
   }
-  return operations;
-}
-
-// A run's name within a chart, which must stand on its own when saved.
-std::string chart_name(std::span<const Run> runs, const Run& run, Place place = Place::kGpuDevice) {
-  std::string name = name_of(run);
-  if (place == Place::kCpu && (!run.report.machine.cards.empty() || run.report.label.empty()))
-    name = run.report.machine.host.cpu;
-  for (const std::string_view noise : {"(R)", "(TM)", "NVIDIA ", " Processor"}) {
-    for (size_t at = 0; (at = name.find(noise, at)) != std::string::npos;) name.erase(at, noise.size());
+  for (const auto& [figure, values] : rates) {
+    const Reference& reference = figure->reference;
+    if (values.size() != tasks.size() || (!figure->mode && !on_own_memory)) continue;
+    const std::string name = fmt::format("{} on {} ({} {})", reference.name, reference.hardware,
+                                         reference.kind, reference.subject);
+    bars.push_back({name, {geometric_mean(values)}, short_number(geometric_mean(values)), Colour::kGrey});
   }
-  return runs.size() == 1 ? name : fmt::format("{}: {}", letter_of(&run - runs.data()), name);
 }
 
-std::string where_of(const Run& run, Place place) {
-  if (place == Place::kCpu) return counted(run.report.machine.host.cores, "core");
-  return std::string(caption_of(place).substr(caption_of(place).find(' ') + 1));
-}
-
-std::string name_and_place(std::span<const Run> runs, const Run& run, Place place) {
-  return fmt::format("{}, {}", chart_name(runs, run, place), where_of(run, place));
-}
-
-Bar bar_of(const Point& point, double value, std::string text) {
-  return {point.title(), value, std::move(text), is_ml_kem(point.subject) ? Colour::kOrange : Colour::kBlue};
-}
-
-// Titles, and plots that get the same axes.
-struct PlotSet {
-  std::vector<Chart> frames;
-  std::vector<Plot> plots;
-
-  void add(Chart frame, Plot plot) {
-    frames.push_back(std::move(frame));
-    plots.push_back(std::move(plot));
+std::vector<Bar> ranked_bars(const Ranking& ranking, Place place) {
+  std::vector<Bar> bars;
+  for (const RankedCard& card : ranking.cards) {
+    if (!card.figure(place)) continue;
+    bars.push_back(card_bar(ranking, card, *card.figure(place), ranking.baseline().figure(place)));
+    if (card.counted.size() > 1) bars.back().name += fmt::format(", {} runs", card.counted.size());
+    if (card.weak_link && place == Place::kGpuHost) bars.back().name += ", slow link";
   }
-  [[nodiscard]] std::vector<Chart> charts() const {
-    std::vector<Chart> all;
-    all.reserve(plots.size());
-    for (size_t i = 0; i < plots.size(); i++) all.push_back(line_chart(frames[i], plots[i], plots));
-    return all;
-  }
-};
+  return bars;
+}
 
-// A line a place. Latency leaves out the device, since the question is whether to send work to the GPU at
-// all.
-Plot batch_plot(const Report& report, const Point& task, bool latency) {
-  Plot plot = {.x_caption = "batch size", .y_in_seconds = latency};
-  for (const Place place : kPlaces) {
-    Series series = {std::string(caption_of(place)), {}, static_cast<size_t>(place)};
-    if (place == Place::kCpu) series.name += ", " + counted(report.machine.host.cores, "core");
-    for (const auto& [batch, result] : best_by_batch(report, same_task_in(task, place))) {
-      const double value = latency ? result->timing.latency_median : result->rate;
-      if (value > 0) series.points[static_cast<double>(batch)] = value;
+// A saved chart must stand on its own, so one of host-to-host figures carries the caution about links.
+Frame frame_for(const Ranking& ranking, Place place, const std::string& title, std::string_view detail) {
+  const std::string_view name = caption_of(place).substr(place == Place::kCpu ? 0 : std::strlen("GPU, "));
+  Frame frame = {fmt::format("{}, {}", title, name), fmt::format("Operations a second{}", detail)};
+  if (!ranking.link_caution.empty() && (place == Place::kGpuHost || place == Place::kGpuPageable))
+    frame.notes = {"Caution: " + ranking.link_caution};
+  return frame;
+}
+
+Frame ranked_frame(const Ranking& ranking, Place place) {
+  return frame_for(ranking, place, "ctrugpu " + ranking.measure, "; longer is better");
+}
+
+// The bars of some tasks by one route, for every card.
+std::vector<Bar> rate_bars(const Ranking& ranking, std::vector<Point> tasks, const Route& route) {
+  std::vector<Bar> bars;
+  const bool few = ranking.cards.size() <= kFewCards;
+  const auto rate = [&](const RankedCard& card, const Point& task) {
+    return card.rate(task, few ? route.place : card.own_place(route.place));
+  };
+  for (Point& task : tasks) {
+    if (route.keys == Keys::kResident) task.keys = route.keys;
+    const std::optional<Estimate> baseline = rate(ranking.baseline(), task);
+    for (const RankedCard& card : ranking.cards) {
+      const std::optional<Estimate> own = rate(card, task);
+      if (!own) continue;
+      Bar& bar = bars.emplace_back(card_bar(ranking, card, *own, baseline));
+      if (!few) continue;
+      bar.name = task.title() + ": " + bar.name;
+      bar.colour = is_ml_kem(task.subject) ? Colour::kOrange : Colour::kBlue;
     }
-    const bool wanted = !latency || (place != Place::kGpuDevice && series.points.size() > 1);
-    if (wanted && !series.points.empty()) plot.series.push_back(std::move(series));
+    add_published_bars(bars, ranking, {task}, route.place);
+  }
+  return bars;
+}
+
+// A few cards get a line for each place, and many get one line each.
+Plot batch_plot(const Ranking& ranking, const Point& task, bool latency) {
+  Plot plot = {.x_caption = "batch size", .y_in_seconds = latency};
+  const bool few = ranking.cards.size() <= kFewCards;
+  for (const RankedCard& card : ranking.cards) {
+    const Place single = card.device && !latency ? Place::kGpuDevice : card.own_place(Place::kGpuHost);
+    for (const Place place : kPlaces) {
+      if (few ? latency && place == Place::kGpuDevice : place != single) continue;
+      Series series = {fmt::format("{}: {}", card.label, caption_of(place))};
+      for (const auto& [batch, result] : best_by_batch(card.typical->report, same_task_in(task, place))) {
+        const double value = latency ? result->timing.latency_median : result->rate;
+        if (value > 0) series.points[static_cast<double>(batch)] = value;
+      }
+      if (series.points.size() > 1) plot.series.push_back(std::move(series));
+    }
   }
   return plot;
 }
 
-void mark_crossover(Plot& plot, Chart& frame, const std::vector<Crossover>& all, const Point& task) {
-  const auto found = std::ranges::find_if(
-      all, [&](const Crossover& each) { return same_task_in(task, Place::kGpuHost)(each.point); });
-  if (found == all.end() || plot.series.size() < 2) return;
-  if (const auto batch = found->batch) {
-    plot.mark = {static_cast<double>(*batch), "GPU ahead from " + with_commas(*batch)};
-  } else {
-    frame.subtitle += ". The GPU never overtakes";
-  }
-}
-
-// The tasks with the longest ladders of batch sizes. Many runs show only one task each.
-std::vector<Chart> ladder_charts(std::span<const Run> runs, bool latency) {
-  std::vector<Point> tasks = featured_tasks(runs);
-  if (runs.size() > kFewRuns)
-    std::ranges::stable_partition(tasks, [](const Point& task) { return task.operation == "encaps"; });
-  PlotSet set;
-  for (const size_t least_batches : {kLongLadder, size_t{2}}) {
-    for (const Run& run : runs) {
-      const std::vector<Crossover> overtaken = latency ? crossovers(run.report) : std::vector<Crossover>{};
-      for (const Point& task : tasks) {
-        Plot plot = batch_plot(run.report, task, latency);
-        if (std::ranges::none_of(plot.series,
-                                 [&](const Series& each) { return each.points.size() >= least_batches; }))
-          continue;
-        Chart frame = {task.title() + " " + task.operation,
-                       fmt::format("{}. {}", chart_name(runs, run),
-                                   latency ? "Time for one call" : "Operations a second")};
-        mark_crossover(plot, frame, overtaken, task);
-        set.add(std::move(frame), std::move(plot));
-        if (runs.size() > kFewRuns) break;
-      }
-    }
-    if (!set.plots.empty()) break;
-  }
-  return set.charts();
-}
-
-// Five lines to a chart, since there are five styles.
-std::vector<Chart> charts_over_time(std::span<const Run> runs, const Gauge& gauge) {
-  constexpr size_t kMostLines = 5;
-  PlotSet set;
-  for (const Run& run : runs) {
-    if (!run.report.sustained) continue;
-    Series series = {name_and_place(runs, run, run.report.sustained->place), {}, 0};
-    for (const Round& round : run.report.sustained->rounds) {
-      const std::optional<double> value =
-          gauge.reading == nullptr ? round.rate : round.readings.*gauge.reading;
-      if (value > 0) series.points[round.end] = value.value_or(0);
-    }
-    if (series.points.empty()) continue;
-    if (set.plots.empty() || set.plots.back().series.size() == kMostLines) {
-      set.add({fmt::format("{} over time", gauge.name), fmt::format("In {}", gauge.unit)},
-              {.x_caption = "seconds", .logarithmic = false});
-    }
-    series.style = set.plots.back().series.size();
-    set.plots.back().series.push_back(std::move(series));
-  }
-  return set.charts();
-}
-
-Chart score_chart(const Ranking& ranking, std::optional<Standing::Figure> Standing::* which,
-                  std::string_view where) {
-  constexpr std::array kNames = {"Score", "Sustained rate", "Mean rate"};
-  std::vector<RankedBar> bars;
-  for (const Standing& row : ranking.rows) {
-    const std::optional<Standing::Figure>& figure = row.*which;
-    if (!figure) continue;
-    std::string name = row.label + (row.on_cpu ? ", CPU" : "");
-    if (figure->runs > 1) name += fmt::format(" ({} runs)", figure->runs);
-    if (row.weak_link && which == &Standing::host) name += " (slow link)";
-    if (figure->unreliable) name += " (unreliable)";
-    const bool compared = figure->times && ranking.rows.size() > 1;
-    bars.push_back({name, figure->value,
-                    short_number(figure->value) + (compared ? ", " + times(figure->times.value_or(1)) : ""),
-                    figure->interval, figure->unreliable});
-  }
-  std::ranges::stable_sort(bars, std::greater(), &RankedBar::value);
-  return ranked_bars(
-      {fmt::format("{}, {}", kNames[static_cast<size_t>(ranking.basis)], where),
-       "Operations a second" + (ranking.rows.size() > 1 ? ", and times " + ranking.baseline : "")},
-      bars);
-}
-
-void add_kyber_groups(std::vector<BarGroup>& groups, std::span<const Run> runs, const Point& task) {
-  for (const Run& run : runs) {
-    const Point kyber = {.subject = ml_kem_for(task.subject), .size = "", .operation = task.operation};
-    const Result* theirs = libcrypto_result(run.report, kyber, false);
-    if (theirs == nullptr) continue;
-    groups.push_back(
-        {fmt::format("{}: {}", run.report.libcrypto.name, name_and_place(runs, run, Place::kCpu)),
-         {{kyber.subject, theirs->rate, short_number(theirs->rate), Colour::kGrey}}});
-  }
-  for (const PublishedRate& published : published_rivals(task)) {
-    const Reference& reference = published.reference;
-    groups.push_back({fmt::format("Published: {}, {}", reference.name.substr(0, reference.name.find(',')),
-                                  reference.hardware),
-                      {{reference.subject, published.rate, short_number(published.rate), Colour::kGrey}}});
-  }
-}
-
-// For each run, a chart with a group of bars for each operation. `bar_for` may give none.
-void add_run_charts(std::vector<Chart>& charts, std::span<const Run> runs, const std::string& title,
-                    Place place, double least_scale, const std::vector<Point>& tasks,
-                    const std::function<std::optional<Bar>(const Report&, const Filter&)>& bar_for) {
-  for (const Run& run : runs) {
-    std::vector<BarGroup> groups;
-    for (const std::string& operation : operations_of(tasks)) {
-      BarGroup& group = groups.emplace_back(BarGroup{operation});
-      for (const Point& task : tasks) {
-        const auto bar =
-            task.operation == operation ? bar_for(run.report, same_task_in(task, place)) : std::nullopt;
-        if (bar) group.bars.push_back(*bar);
-      }
-    }
-    add_unless_empty(charts, bar_chart({title, name_and_place(runs, run, place)}, groups, least_scale));
-  }
-}
-
-// Tensor cores get no larger a batch than CUDA cores were tried with.
-std::optional<Bar> tensor_bar(const Report& report, const Filter& task) {
-  const Filter on_cuda = [&](const Point& point) {
-    return point.backend == Backend::kCudaCore && task(point);
-  };
-  const Result* cuda = best_of(report, on_cuda);
-  if (cuda == nullptr) return std::nullopt;
-  const size_t largest = best_by_batch(report, on_cuda).rbegin()->first;
-  const Result* tensor = best_of(report, [&](const Point& point) {
-    return point.backend == Backend::kTensorCore && point.batch <= largest && task(point);
-  });
-  if (tensor == nullptr) return std::nullopt;
-  const double ratio = tensor->rate / cuda->rate;
-  return bar_of(tensor->point, ratio, fmt::format("{} ({})", times(ratio), short_number(cuda->rate)));
-}
-
-std::optional<Bar> energy_bar(const Report& report, const Filter& task) {
-  const Result* best = best_of(report, task);
-  if (best == nullptr || !best->readings.watts) return std::nullopt;
-  const double watts = *best->readings.watts;
-  return bar_of(best->point, best->rate / watts,
-                fmt::format("{} at {:.0f} W", short_number(best->rate / watts), watts));
-}
-
-std::optional<Bar> bound_bar(const Report& report, const Filter& task) {
-  const Result* best = best_of(report, task);
-  if (best == nullptr || !best->bound) return std::nullopt;
-  const double share = best->rate / best->bound->rate;
-  return bar_of(best->point, share,
-                fmt::format("{:.0f}% of {}", 100 * share,
-                            best->bound->ceiling == "tensor" ? "mma.sync" : best->bound->ceiling));
-}
-
 }  // namespace
+
+Chart article_chart(const Ranking& ranking) {
+  std::vector<Bar> bars = ranked_bars(ranking, ranking.place);
+  if (bars.empty())
+    throw Error(ErrorKind::kBadInput, "these files have no results that can be ranked and drawn");
+  add_published_bars(bars, ranking, ranking.tasks, ranking.place);
+  Frame frame = ranked_frame(ranking, ranking.place);
+  frame.width = kArticleWidth;
+  const Report& report = ranking.baseline().typical->report;
+  const size_t rates = ranking.tasks.size();
+  for (const std::string& caution : ranking.cautions) {
+    if (caution != ranking.link_caution) frame.notes.push_back("Caution: " + caution);
+  }
+  frame.notes.push_back(
+      fmt::format("{}Whiskers: the range of several runs, or one run's 95% interval. ctrugpu {}, preset {}.",
+                  rates > 1 ? fmt::format("The geometric mean of {} rates. ", rates) : "",
+                  report.machine.version, report.preset.name));
+  return bar_chart(frame, bars);
+}
 
 std::vector<Chart> ranking_charts(const Ranking& ranking) {
   std::vector<Chart> charts;
-  add_unless_empty(charts, score_chart(ranking, &Standing::device, "on device"));
-  add_unless_empty(charts, score_chart(ranking, &Standing::host, "host to host"));
-  std::vector<RankedBar> bars;
-  for (const Standing& row : ranking.rows) {
-    if (!row.ops_per_joule || !row.watts) continue;
-    bars.push_back({row.label, *row.ops_per_joule,
-                    fmt::format("{} at {:.0f} W", short_number(*row.ops_per_joule), *row.watts)});
+  for (const Place place : {Place::kGpuDevice, Place::kGpuHost}) {
+    const std::vector<Bar> bars = ranked_bars(ranking, place);
+    if (!bars.empty()) charts.push_back(bar_chart(ranked_frame(ranking, place), bars));
   }
-  std::ranges::stable_sort(bars, std::greater(), &RankedBar::value);
-  add_unless_empty(
-      charts,
-      ranked_bars({"Efficiency", fmt::format("Operations a joule, {} on device", kDefaultScheme)}, bars));
+  std::vector<Bar> bars;
+  for (const RankedCard& card : ranking.cards) {
+    if (!card.ops_per_joule || !card.watts) continue;
+    bars.push_back(card_bar(ranking, card, *card.ops_per_joule, std::nullopt));
+    bars.back().text += fmt::format(" at {:.0f} W", card.watts->value);
+  }
+  if (!bars.empty())
+    charts.push_back(
+        bar_chart({"Efficiency, on device", "Operations a joule of " + ranking.power_measure}, bars));
   return charts;
 }
 
-std::vector<Chart> headline_charts(std::span<const Run> runs, int width) {
-  const std::vector<Point> tasks = featured_tasks(runs);
+std::vector<Chart> rate_charts(const Ranking& ranking) {
+  const bool few = ranking.cards.size() <= kFewCards;
+  std::vector<std::pair<std::string, std::vector<Point>>> groups;  // the title and tasks of each chart
+  for (const Point& task : featured_tasks(ranking)) {
+    const std::string title = few ? task.operation : task.title() + " " + task.operation;
+    auto group = std::ranges::find_if(groups, [&](const auto& each) { return each.first == title; });
+    if (group == groups.end()) group = groups.insert(group, {title, {}});
+    group->second.push_back(task);
+  }
   std::vector<Chart> charts;
-  for (const std::string& operation : operations_of(tasks)) {
-    const Point& first = *std::ranges::find(tasks, operation, &Point::operation);
-    std::vector<BarGroup> groups;
-    for (const Route& route : kRoutes) {
+  for (const Route& route : kRoutes) {
+    if (!few && (route.keys == Keys::kResident || route.place > Place::kGpuHost)) continue;
+    for (const auto& [title, tasks] : groups) {
       const bool resident = route.keys == Keys::kResident;
-      if (resident && first.keys == Keys::kResident) continue;
-      for (const Run& run : runs) {
-        BarGroup& group = groups.emplace_back(
-            BarGroup{name_and_place(runs, run, route.place) + (resident ? ", resident keys" : "")});
-        for (Point task : tasks) {
-          if (resident) task.keys = route.keys;
-          const Result* best =
-              task.operation == operation ? best_of(run.report, same_task_in(task, route.place)) : nullptr;
-          if (best != nullptr) group.bars.push_back(bar_of(task, best->rate, short_number(best->rate)));
-        }
-      }
-    }
-    add_kyber_groups(groups, runs, first);
-    charts.push_back(bar_chart(
-        {operation, fmt::format("Operations a second, {}", caption_of(first.keys)), width}, groups));
-  }
-  return charts;
-}
-
-std::vector<Chart> headline_charts_by_run(std::span<const Run> runs) {
-  const std::vector<Point> tasks = featured_tasks(runs);
-  double scale = 0;
-  std::vector<std::pair<Chart, std::vector<BarGroup>>> drafts;
-  for (const Run& run : runs) {
-    const std::vector<const Result*> best = leaders(run.report);
-    if (best.empty()) continue;
-    const Place place = place_of(best.front()->point);
-    auto& groups = drafts
-                       .emplace_back(Chart{"Operations a second", name_and_place(runs, run, place)},
-                                     std::vector<BarGroup>{})
-                       .second;
-    for (const std::string& operation : operations_of(tasks)) {
-      BarGroup& group = groups.emplace_back(BarGroup{operation});
-      for (const Point& task : tasks) {
-        const Result* own =
-            task.operation == operation ? best_of(run.report, same_task_in(task, place)) : nullptr;
-        if (own == nullptr) continue;
-        group.bars.push_back(bar_of(task, own->rate, short_number(own->rate)));
-        scale = std::max(scale, own->rate);
-      }
-    }
-  }
-  std::vector<Chart> charts;
-  for (const auto& [frame, groups] : drafts) add_unless_empty(charts, bar_chart(frame, groups, scale));
-  return charts;
-}
-
-std::vector<Chart> batch_charts(std::span<const Run> runs) {
-  return ladder_charts(runs, false);
-}
-
-std::vector<Chart> latency_charts(std::span<const Run> runs) {
-  return ladder_charts(runs, true);
-}
-
-std::vector<Chart> sustained_charts(std::span<const Run> runs) {
-  std::vector<Chart> charts = charts_over_time(runs, {"Rate", "operations a second", nullptr});
-  for (const Gauge& gauge : kGauges)
-    std::ranges::move(charts_over_time(runs, gauge), std::back_inserter(charts));
-  return charts;
-}
-
-std::vector<Chart> heat_maps(std::span<const Run> runs) {
-  using Cells = std::map<std::pair<unsigned, unsigned>, double>;
-  std::vector<Chart> charts;
-  const std::vector<Point> tasks = featured_tasks(runs);
-  for (const Run& run : runs) {
-    // For each operation, the sweep and batch that were tried at the most settings.
-    for (const std::string& operation : operations_of(tasks)) {
-      std::map<std::tuple<size_t, Place, int, size_t>, std::pair<Point, Cells>> grids;
-      for (const Result& result : run.report.results) {
-        const Point& point = result.point;
-        const auto task = std::ranges::find(tasks, point.task(), &Point::task);
-        if (!result.verified() || task == tasks.end() || point.operation != operation ||
-            point.keys != task->keys)
-          continue;
-        auto& [like, cells] =
-            grids[{task - tasks.begin(), place_of(point), -static_cast<int>(point.backend), point.batch}];
-        like = point;
-        cells[{point.threads, point.streams}] = result.rate;
-      }
-      const auto widest =
-          std::ranges::max_element(grids, {}, [](const auto& entry) { return entry.second.second.size(); });
-      if (widest == grids.end() || widest->second.second.size() <= 2) continue;
-      const auto& [like, cells] = widest->second;
-      charts.push_back(heat_map(
-          {fmt::format("{} {}, {}", like.title(), operation, name_of(like.backend)),
-           fmt::format("{}, batch {}", name_and_place(runs, run, place_of(like)), with_commas(like.batch))},
-          "threads", "streams a thread", cells));
+      if (charts.size() == kMaxRateCharts || (resident && tasks.front().keys != Keys::kDistinct)) continue;
+      const std::vector<Bar> bars = rate_bars(ranking, tasks, route);
+      if (bars.empty()) continue;
+      const std::string keys = fmt::format(", {}", caption_of(resident ? route.keys : tasks.front().keys));
+      charts.push_back(bar_chart(frame_for(ranking, route.place, title, keys), bars));
     }
   }
   return charts;
 }
 
-std::vector<Chart> tensor_core_charts(std::span<const Run> runs) {
-  std::vector<Point> tasks;
-  for (const Row& row : line_up(runs)) {
-    const bool wanted = row.point.backend == Backend::kTensorCore;
-    if (wanted && std::ranges::count(tasks, row.point.task(), &Point::task) == 0) tasks.push_back(row.point);
-  }
+std::vector<Chart> batch_charts(const Ranking& ranking) {
+  std::vector<Point> tasks = featured_tasks(ranking);
+  std::erase_if(tasks, [&](const Point& task) { return batch_plot(ranking, task, false).series.empty(); });
+  tasks.resize(std::min(tasks.size(), kMaxBatchTasks));
   std::vector<Chart> charts;
-  for (const Place place : {Place::kGpuDevice, Place::kGpuHost}) {
-    if (charts.empty())
-      add_run_charts(charts, runs, "Tensor cores over CUDA cores", place, 1, tasks, tensor_bar);
+  for (const bool latency : {false, true}) {
+    for (const Point& task : tasks) {
+      const Plot plot = batch_plot(ranking, task, latency);
+      if (plot.series.empty()) continue;
+      charts.push_back(line_chart({task.title() + " " + task.operation,
+                                   latency ? "Time for one call; lower is better" : "Operations a second"},
+                                  plot));
+    }
   }
   return charts;
 }
 
-std::vector<Chart> efficiency_charts(std::span<const Run> runs) {
-  const std::vector<Point> tasks = featured_tasks(runs);
+std::vector<Chart> sustained_charts(const Ranking& ranking) {
+  std::vector<Sensor> sensors = {{"Rate", "operations a second", nullptr}};
+  sensors.insert(sensors.end(), kSensors.begin(), kSensors.end());
   std::vector<Chart> charts;
-  for (const Place place : {Place::kGpuDevice, Place::kGpuHost}) {
-    add_run_charts(charts, runs, "Operations a joule", place, 0, tasks, energy_bar);
-    add_run_charts(charts, runs, "Share of the bound", place, 1, tasks, bound_bar);
+  for (const auto& [name, unit, reading] : sensors) {
+    Plot plot = {.x_caption = "seconds", .logarithmic = false};
+    for (const RankedCard& card : ranking.cards) {
+      const auto run =
+          std::ranges::find_if(card.runs, [](const Run* each) { return each->report.sustained.has_value(); });
+      if (run == card.runs.end()) continue;
+      Series series = {card.name()};
+      for (const Round& round : (*run)->report.sustained->rounds) {
+        const double value = reading == nullptr ? round.rate : (round.readings.*reading).value_or(0);
+        if (value > 0) series.points[round.end] = value;
+      }
+      if (!series.points.empty()) plot.series.push_back(std::move(series));
+    }
+    if (!plot.series.empty())
+      charts.push_back(line_chart({fmt::format("{} over time", name), fmt::format("In {}", unit)}, plot));
   }
   return charts;
 }

@@ -1,28 +1,24 @@
-// What the page draws. Each function gives no chart where the runs have nothing to show.
+// The charts of a ranking. Each has every card that measured what it shows, and an empty one is left out.
 #pragma once
 
-#include "app/bench/report/compare.hpp"
 #include "app/bench/report/ranking.hpp"
 #include "app/bench/report/svg.hpp"
 
 namespace ctrugpu::bench {
 
-// With more runs than this, each gets fewer charts, and none shares one.
-inline constexpr size_t kFewRuns = 2;
+// With up to this many cards, one chart has room for several schemes or places of each.
+inline constexpr size_t kFewCards = 2;
 
-// Cards by score on device, by score host to host, and by operations a joule.
+// The ranking as one wide chart, with its method and cautions. Throws a bad-input Error if no card is ranked.
+Chart article_chart(const Ranking& ranking);
+
+// At most 3: on device, host to host, and operations a joule.
 std::vector<Chart> ranking_charts(const Ranking& ranking);
-// For each operation: the main schemes in every run and route, and the published rates of Kyber and ML-KEM.
-std::vector<Chart> headline_charts(std::span<const Run> runs, int width = kChartWidth);
-// The same in each run's fastest place, a chart a run, on one scale.
-std::vector<Chart> headline_charts_by_run(std::span<const Run> runs);
-std::vector<Chart> batch_charts(std::span<const Run> runs);
-std::vector<Chart> latency_charts(std::span<const Run> runs);
-// Rate, power, clock and temperature over time.
-std::vector<Chart> sustained_charts(std::span<const Run> runs);
-std::vector<Chart> heat_maps(std::span<const Run> runs);
-std::vector<Chart> tensor_core_charts(std::span<const Run> runs);
-// Operations a joule, and rates as shares of their bounds.
-std::vector<Chart> efficiency_charts(std::span<const Run> runs);
+// At most 24: the rates of the main schemes, beside published ones.
+std::vector<Chart> rate_charts(const Ranking& ranking);
+// At most 6: rate and latency against batch size.
+std::vector<Chart> batch_charts(const Ranking& ranking);
+// At most 4: rate, power, clock and temperature over time.
+std::vector<Chart> sustained_charts(const Ranking& ranking);
 
 }  // namespace ctrugpu::bench

@@ -1,6 +1,5 @@
-#include "app/bench/report/closing_table.hpp"
-
-#include <fmt/format.h>
+// The text with which `bench` ends.
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>
@@ -12,34 +11,32 @@
 namespace ctrugpu::bench {
 namespace {
 
-constexpr size_t kMostReasons = 6;
+constexpr size_t kMaxReasons = 6;
 
 // Says what is missing: a whole back end, some subjects on one, some combinations, or some batch sizes.
 std::string skip_line(const std::vector<const Skip*>& skips) {
   const Skip& first = *skips.front();
   std::set<std::string> backends;
   std::set<std::string> subjects;
-  size_t least_batch = first.point.batch;
+  size_t min_batch = first.point.batch;
   for (const Skip* skip : skips) {
     backends.emplace(name_of(skip->point.backend));
     subjects.insert(skip->point.subject);
-    least_batch = std::min(least_batch, skip->point.batch);
+    min_batch = std::min(min_batch, skip->point.batch);
   }
-  const auto list = [](const std::set<std::string>& names) {
-    return joined(std::vector(names.begin(), names.end()));
-  };
   std::string what = "some combinations";
   if (first.scope == Skip::Scope::kBackend)
-    what = (is_gpu(first.point.backend) ? "the GPU's " : "the CPU's ") + list(backends);
-  if (first.scope == Skip::Scope::kSubject) what = fmt::format("{} on {}", list(subjects), list(backends));
+    what = fmt::format("the {}'s {}", is_gpu(first.point.backend) ? "GPU" : "CPU", fmt::join(backends, ", "));
+  if (first.scope == Skip::Scope::kSubject)
+    what = fmt::format("{} on {}", fmt::join(subjects, ", "), fmt::join(backends, ", "));
   if (first.scope == Skip::Scope::kPoint)
     what = fmt::format("{} of {} operations or more", skips.size() == 1 ? "a batch" : "some batches",
-                       with_commas(least_batch));
+                       with_commas(min_batch));
   return fmt::format("Left out {}: {}.", what, first.reason);
 }
 
 std::vector<std::string> skip_lines(const Report& report) {
-  // Such a preset offers each CPU more batch sizes than suit it, and the JSON lists the rest.
+  // Built-in presets list batch sizes that only fast CPUs can run, so skipping those is not worth a line.
   const bool as_built = report.preset.built_in && (!report.preset.modified || report.sustained);
   std::map<std::string, std::vector<const Skip*>> by_reason;
   for (const Skip& skip : report.skipped) {
@@ -48,7 +45,7 @@ std::vector<std::string> skip_lines(const Report& report) {
   }
   std::vector<std::string> lines;
   for (const auto& entry : by_reason) {
-    if (lines.size() == kMostReasons) {
+    if (lines.size() == kMaxReasons) {
       lines.emplace_back("The JSON says what else was left out.");
       break;
     }
@@ -74,14 +71,13 @@ std::string closing_table(const Report& report) {
                   kTerminalColumns);
   text += paragraph_of(skip_lines(report));
   if (report.results.empty()) text += "Nothing was measured.\n";
-  const bool summed_up = !report.scores.empty() || (report.field == "scheme" && report.sustained);
-  const std::string summary = summed_up ? summary_table(report).text() : "";
   const std::string published = published_table(report).text();
   const bool only_published = report.field == "scheme" && !published.empty() && !report.preset.modified;
-  if (!only_published) text += summary.empty() ? point_table(report).text() : summary;
+  if (!only_published) text += rate_table(report).text();
   text += paragraph_of(crossover_lines(report));
   if (!report.sustained) text += kyber_table(report).text();
   text += score_table(report).text();
+  if (const std::string link = link_rates(report.ceilings); !link.empty()) text += "Link: " + link + ".\n";
   if (report.scores.empty() && !report.sustained)
     text += fmt::format("\nNo score: {}.\n", report.why_no_score);
   return text + paragraph_of(caveats(report), "Caution: ") + published + sustained_table(report).text();

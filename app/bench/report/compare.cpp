@@ -1,13 +1,12 @@
 #include "app/bench/report/compare.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 
 #include "app/bench/report/cautions.hpp"
-#include "app/bench/report/ranking.hpp"
-#include "app/bench/results/standings.hpp"
+#include "app/bench/results/best.hpp"
 #include "app/text/grid.hpp"
 #include "app/text/json_fields.hpp"
 #include "app/text/phrases.hpp"
@@ -17,17 +16,12 @@ namespace {
 
 constexpr size_t kRunsBesideBaseline = 2;  // in 80 columns
 
-std::optional<double> score_of(const Run& run, Place place) {
-  const auto found = std::ranges::find(run.report.scores, place, &Score::place);
-  return found == run.report.scores.end() ? std::nullopt : std::optional(found->value);
-}
-
 auto row_of(std::vector<Row>& rows, const Point& point) {
   return std::ranges::find(rows, point.sweep(), [](const Row& each) { return each.point.sweep(); });
 }
 
-// The presets run portable on all cores only where it is the best back end. If one run has a CPU sweep on one
-// thread alone, the others give their rate on one thread too, provided that they all can.
+// Avoids comparing one thread with many. If a run measured this CPU sweep on one thread only, the row takes
+// every run's one-thread result, provided that they all have one.
 void match_threads(std::span<const Run> runs, Row& row) {
   if (is_gpu(row.point.backend)) return;
   std::vector<Row::Cell> on_one = row.cells;
@@ -50,7 +44,7 @@ void match_threads(std::span<const Run> runs, Row& row) {
 // Machines may differ in their best back end for a place, such as avx2 and avx512. If neither ran the
 // other's, the later run's moves into the baseline's row.
 void pair_best_backends(std::span<const Run> runs, std::vector<Row>& rows) {
-  for (const Result* baseline : leaders(runs[0].report)) {
+  for (const Result* baseline : best_results(runs[0].report)) {
     Row& row = *row_of(rows, baseline->point);
     for (size_t i = 1; i < runs.size(); i++) {
       const Result* best = best_of(runs[i].report, same_task_in(row.point, place_of(row.point)));
@@ -72,7 +66,7 @@ std::string run_lines(const Run& run, size_t index) {
 }
 
 // The baseline beside runs `first` up to `end`.
-std::string side_by_side(std::span<const Run> runs, const std::vector<Row>& rows, size_t first, size_t end) {
+std::string side_by_side(const std::vector<Row>& rows, size_t first, size_t end) {
   std::vector<std::string> headings = {"", "", letter_of(0)};
   for (size_t i = first; i < end; i++) {
     headings.insert(headings.end(), {letter_of(i), fmt::format("{}/{}", letter_of(i), letter_of(0)), ""});
@@ -91,30 +85,14 @@ std::string side_by_side(std::span<const Run> runs, const std::vector<Row>& rows
     std::vector<std::string> cells = {row.point.title(), row.point.operation, rate(row.cells[0])};
     for (const Row::Cell& cell : std::span(row.cells).subspan(first, end - first)) {
       const bool shorten = end - first > 1 && cell.verdict == Verdict::kTooClose;
-      cells.insert(cells.end(), {rate(cell), cell.ratio ? times(*cell.ratio) : "",
-                                 std::string(!cell.ratio ? ""
-                                             : shorten   ? "too close"
-                                                         : caption_of(cell.verdict))});
-    }
-    grid.add_row(cells);
-  }
-  grid.start_section("Scores");
-  for (const Place place : kPlaces) {
-    if (std::ranges::none_of(runs, [&](const Run& run) { return score_of(run, place).has_value(); }))
-      continue;
-    const auto baseline = score_of(runs[0], place);
-    std::vector<std::string> cells = {std::string(caption_of(place)), "",
-                                      baseline ? short_number(*baseline) : "-"};
-    for (const Run& run : runs.subspan(first, end - first)) {
-      const auto own = score_of(run, place);
+      const std::string verdict(shorten ? "too close" : caption_of(cell.verdict));
       cells.insert(cells.end(),
-                   {own ? short_number(*own) : "-", own && baseline ? times(*own / *baseline) : "", ""});
+                   {rate(cell), cell.ratio ? times(*cell.ratio) : "", cell.ratio ? verdict : ""});
     }
     grid.add_row(cells);
   }
   if (stand_ins.empty()) return grid.text();
-  return fmt::format("{}\n*: on that run's best back end, {}.\n", grid.text(),
-                     joined(std::vector(stand_ins.begin(), stand_ins.end()), " or "));
+  return fmt::format("{}\n*: on that run's best back end, {}.\n", grid.text(), fmt::join(stand_ins, " or "));
 }
 
 Json run_json(const Run& run) {
@@ -136,7 +114,7 @@ Json cell_json(const Row::Cell& cell) {
   json["streams"] = cell.result->point.streams;
   json["threads"] = cell.result->point.threads;
   json["ops_per_second"] = cell.result->rate;
-  put(json, "ratio", cell.ratio);
+  if (cell.ratio) json["ratio"] = rounded(*cell.ratio);
   if (cell.ratio) json["verdict"] = caption_of(cell.verdict);
   return json;
 }
@@ -148,9 +126,7 @@ std::vector<Row> line_up(std::span<const Run> runs) {
   for (size_t i = 0; i < runs.size(); i++) {
     for (const Result* winner : winners(runs[i].report)) {
       auto row = row_of(rows, winner->point);
-      if (row == rows.end()) {
-        row = rows.insert(row, {winner->point, runs[i].report.field, std::vector<Row::Cell>(runs.size())});
-      }
+      if (row == rows.end()) row = rows.insert(row, {winner->point, std::vector<Row::Cell>(runs.size())});
       row->cells[i].result = winner;
     }
   }
@@ -171,53 +147,35 @@ std::vector<Row> line_up(std::span<const Run> runs) {
   return rows;
 }
 
-std::string comparison_text(std::span<const Run> runs, bool brief) {
-  if (brief) return ranking_text(rank(runs)).substr(1);
+std::string comparison_text(std::span<const Run> runs, const Ranking& ranking, bool brief) {
+  const Report& baseline = runs.front().report;
+  const bool own_figures = std::ranges::any_of(*baseline.figures, &Figure::from_user);
+  const std::string ending = (own_figures ? published_table(baseline).text() : "") + ranking_text(ranking);
+  if (brief) return ending.substr(1);
   std::string text = "Operations a second, each at its run's best settings\n";
   for (size_t i = 0; i < runs.size(); i++) text += run_lines(runs[i], i);
   const std::vector<Row> rows = line_up(runs);
   for (size_t first = 1; first == 1 || first < runs.size(); first += kRunsBesideBaseline) {
-    text += side_by_side(runs, rows, first, std::min(first + kRunsBesideBaseline, runs.size()));
+    text += side_by_side(rows, first, std::min(first + kRunsBesideBaseline, runs.size()));
   }
-  return runs.size() == 1 ? text : text + ranking_text(rank(runs));
+  return text + ending;
 }
 
-Json comparison_json(std::span<const Run> runs, bool brief) {
+Json comparison_json(std::span<const Run> runs, const Ranking& ranking, bool brief) {
   Json json;
   json["schema_version"] = kSchemaVersion;
-  json["workload_version"] = runs.front().workload_version;
+  json["workload_version"] = runs.front().report.workload_version;
   json["runs"] = list_of(runs, run_json);
   if (!brief)
-    json["rows"] = list_of(line_up(runs), [](const Row& row) {
-      Json entry = point_json(row.point, row.field, Skip::Scope::kSweep);
+    json["rows"] = list_of(line_up(runs), [&](const Row& row) {
+      Json entry = sweep_json(row.point, runs.front().report.field);
       entry["runs"] = list_of(row.cells, cell_json);
       return entry;
     });
-  const Ranking ranking = rank(runs);
   json["ranking"] = ranking_json(ranking);
+  json["ranked_by"] = name_of(mode_of(ranking.place));
   json["cautions"] = ranking.cautions;
   return json;
-}
-
-std::vector<std::string> gate_failures(std::span<const Run> runs, double least_ratio) {
-  std::vector<std::string> failures;
-  if (winners(runs.front().report).empty())
-    failures.push_back(printable(runs.front().path) + " has no results");
-  const std::vector<Row> rows = line_up(runs);
-  for (size_t i = 0; i < runs.size(); i++) {
-    const auto fail = [&](const std::string& what) {
-      failures.push_back(printable(runs[i].path + ": " + what));
-    };
-    if (!std::ranges::all_of(runs[i].report.results, &Result::verified)) fail("it has wrong outputs");
-    if (runs[i].report.partial) fail("it was interrupted");
-    for (const Row& row : rows) {
-      const std::optional<double> ratio = row.cells[i].ratio;
-      if (i == 0 || row.cells[0].result == nullptr || (ratio && *ratio >= least_ratio)) continue;
-      fail(fmt::format("{} {} ({}) is {}", row.point.title(), row.point.operation, heading_of(row.point),
-                       ratio ? fmt::format("at {:.4g} of the baseline", *ratio) : "missing"));
-    }
-  }
-  return failures;
 }
 
 }  // namespace ctrugpu::bench

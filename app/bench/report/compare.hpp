@@ -1,10 +1,7 @@
 // Runs side by side. The first is the baseline.
 #pragma once
 
-#include <span>
-
-#include "app/bench/measure/statistics.hpp"
-#include "app/bench/results/run_reader.hpp"
+#include "app/bench/report/ranking.hpp"
 
 namespace ctrugpu::bench {
 
@@ -18,7 +15,6 @@ struct Row {
   };
 
   Point point;
-  std::string field;
   std::vector<Cell> cells;  // by run
 };
 
@@ -26,11 +22,11 @@ struct Row {
 std::vector<Row> line_up(std::span<const Run> runs);
 
 // Each ends with the ranking, and `brief` leaves out the rows of rates.
-std::string comparison_text(std::span<const Run> runs, bool brief = false);
-Json comparison_json(std::span<const Run> runs, bool brief = false);
+std::string comparison_text(std::span<const Run> runs, const Ranking& ranking, bool brief = false);
+Json comparison_json(std::span<const Run> runs, const Ranking& ranking, bool brief = false);
 
-// Why runs fail a regression gate, one sentence each: a rate below `least_ratio` times the baseline's,
-// a sweep of the baseline that is missing, wrong outputs, or an interrupted run.
-std::vector<std::string> gate_failures(std::span<const Run> runs, double least_ratio);
+// In gate.cpp. Gives one sentence for each failure: rates below `min_ratio` times the baseline's, a missing
+// sweep, wrong outputs, or an interrupted run. A stored run is judged only if it is the baseline.
+std::vector<std::string> gate_failures(std::span<const Run> runs, double min_ratio);
 
 }  // namespace ctrugpu::bench

@@ -1,140 +1,148 @@
-// A ranking as a table, JSON and CSV.
+// A ranking as tables, JSON and CSV.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "app/bench/measure/fields.hpp"
 #include "app/bench/report/cautions.hpp"
 #include "app/bench/report/ranking.hpp"
 #include "app/bench/results/csv.hpp"
-#include "app/text/json_fields.hpp"
-#include "app/text/phrases.hpp"
+#include "app/bench/results/score.hpp"
 
 namespace ctrugpu::bench {
 namespace {
 
-// A score, its range if it stands for several runs, and its ratio.
-void add_figure_cells(std::vector<std::string>& cells, const std::optional<Standing::Figure>& figure) {
-  if (!figure) {
-    cells.resize(cells.size() + 3);
-    return;
-  }
-  const Interval range = figure->interval.value_or(Interval{figure->value, figure->value});
-  cells.insert(cells.end(),
-               {(figure->unreliable ? "? " : "") + short_number(figure->value),
-                figure->runs > 1 ? fmt::format("-{:.0f}/+{:.0f}%", 100 * (1 - range.low / figure->value),
-                                               100 * (range.high / figure->value - 1))
-                                 : "",
-                figure->times ? times(*figure->times) : ""});
+constexpr std::array kRankedPlaces = {Place::kGpuDevice, Place::kGpuHost};
+
+std::optional<double> value_of(const std::optional<Estimate>& figure) {
+  return figure ? std::optional(figure->value) : std::nullopt;
 }
 
-std::vector<std::string> ranking_notes(const Ranking& ranking) {
-  std::vector<std::string> notes = {
-      fmt::format("Times: over {}.", elided(ranking.baseline, kTerminalColumns / 2))};
-  const auto note = [&](auto applies, std::string text) {
-    if (std::ranges::any_of(ranking.rows, applies)) notes.push_back(std::move(text));
-  };
-  note([](const Standing& row) { return row.ranked_runs() > 1; },
-       "(n): the median of n runs, with their range.");
-  note([](const Standing& row) { return row.watts.has_value(); },
-       fmt::format("W, ops/J: watts and operations a joule of {} on device.", kDefaultScheme));
-  note([](const Standing& row) { return row.upload_bytes.has_value(); }, "Link: measured GB/s, up/down.");
-  note([](const Standing& row) { return row.last_over_first.has_value(); },
-       "Held: the end of a sustained run over its start.");
-  note(&Standing::on_cpu, "CPU: it has no GPU figure.");
-  note(&Standing::weak_link, "!: far below its slot's rating.");
-  note(
-      [](const Standing& row) {
-        return (row.device && row.device->unreliable) || (row.host && row.host->unreliable);
-      },
-      "?: unreliable, since its rates swung widely.");
-  return notes;
+std::optional<unsigned> watt_limit(const RankedCard& card) {
+  const std::vector<Card>& gpus = card.typical->report.machine.cards;
+  return gpus.empty() ? std::nullopt : gpus.front().watt_limit;
 }
 
-Json or_null(const std::optional<double>& value) {
-  return value ? Json(rounded(*value)) : Json();
-}
-
-void add_figure_fields(Json& json, const std::string& place, const std::optional<Standing::Figure>& figure) {
-  for (const char* field : {"_score", "_low", "_high", "_unreliable", "_times_baseline"})
-    json[place + field] = nullptr;
-  if (!figure) return;
-  json[place + "_score"] = rounded(figure->value);
-  json[place + "_times_baseline"] = or_null(figure->times);
-  if (!figure->interval) return;
-  json[place + "_low"] = rounded(figure->interval->low);
-  json[place + "_high"] = rounded(figure->interval->high);
-  json[place + "_unreliable"] = figure->unreliable;
-}
-
-}  // namespace
-
-Table ranking_table(const Ranking& ranking) {
-  Table table = {
-      Grid({"", "card", "device", "range", "times", "host", "range", "times", "W", "ops/J", "link", "held"},
-           2),
-      ranking_notes(ranking)};
-  constexpr std::array kTitles = {
-      "Ranking by score, in operations a second: on device, and host to host",
-      "Ranking by operations a second at the end of a sustained run",
-      "Ranking by the mean of the rates that all runs have, since none has a score"};
-  table.grid.start_section(kTitles[static_cast<size_t>(ranking.basis)]);
-  size_t position = 0;
-  for (const Standing& row : ranking.rows) {
-    const size_t runs = row.ranked_runs();
+Table figure_table(const Ranking& ranking) {
+  Table table = {Grid({"", "card", "device", "range", "times", "host", "range", "times"}, 2),
+                 {fmt::format("Times: over {}.", ranking.baseline().label)}};
+  table.grid.start_section(fmt::format("Ranking by {}, {}, in operations a second", ranking.measure,
+                                       ranking.place == Place::kGpuDevice ? "on device" : "host to host"));
+  table.add_note(fmt::format("The geometric mean of {} rates.", ranking.tasks.size()),
+                 ranking.basis == Ranking::Basis::kSharedRates && ranking.tasks.size() > 1);
+  for (const RankedCard& card : ranking.cards) {
+    const bool several = card.counted.size() > 1;
     std::vector<std::string> cells = {
-        row.device || row.host ? std::to_string(++position) : "-",
-        row.label + (row.on_cpu ? ", CPU" : "") + (runs > 1 ? fmt::format(" ({})", runs) : "")};
-    add_figure_cells(cells, row.device);
-    add_figure_cells(cells, row.host);
-    cells.insert(cells.end(),
-                 {row.watts ? fmt::format("{:.0f}", *row.watts) : "",
-                  row.ops_per_joule ? short_number(*row.ops_per_joule) : "",
-                  row.upload_bytes && row.download_bytes
-                      ? fmt::format("{}{}/{}", row.weak_link ? "! " : "", gigabytes(*row.upload_bytes),
-                                    gigabytes(*row.download_bytes))
-                      : "",
-                  row.last_over_first ? fmt::format("{:.0f}%", 100 * *row.last_over_first) : ""});
+        card.position ? std::to_string(*card.position) : "-",
+        card.name() + (several ? fmt::format(" ({})", card.counted.size()) : "")};
+    for (const Place place : kRankedPlaces) {
+      const std::optional<Estimate> figure = card.figure(place);
+      const auto [value, range, unreliable] = figure.value_or(Estimate{});
+      const std::optional<double> ratio = ranking.times_baseline(card, place);
+      cells.push_back(figure ? (unreliable ? "? " : "") + short_number(value) : "");
+      cells.push_back(several && range ? fmt::format("-{:.0f}/+{:.0f}%", 100 * (1 - range->low / value),
+                                                     100 * (range->high / value - 1))
+                                       : "");
+      cells.push_back(ratio ? times(*ratio) : "");
+      table.add_note("?: unreliable, since its rates swung widely.", unreliable);
+    }
     table.grid.add_row(std::move(cells));
+    table.add_note("(n): the median of n runs, with their range.", several);
+    table.add_note("CPU: it has no GPU figure.", card.on_cpu);
+    table.add_note("A run on several GPUs has no figure on device.",
+                   card.typical->report.machine.cards.size() > 1);
   }
   return table;
 }
 
+Table power_and_link_table(const Ranking& ranking) {
+  Table table = {Grid({"card", "W", "limit", "ops/J", "up", "down", "both", "", "held"}, 1)};
+  table.grid.start_section("Power and link");
+  const auto link = [](std::optional<double> bytes) { return bytes ? gigabytes(*bytes) : ""; };
+  for (const RankedCard& card : ranking.cards) {
+    if (!card.watts && !card.link.upload_bytes && !card.last_over_first) continue;
+    table.grid.add_row({card.label, card.watts ? fmt::format("{:.0f}", card.watts->value) : "",
+                        watt_limit(card) ? std::to_string(*watt_limit(card)) : "",
+                        card.ops_per_joule ? short_number(card.ops_per_joule->value) : "",
+                        link(card.link.upload_bytes), link(card.link.download_bytes),
+                        link(card.link.two_way_bytes), card.weak_link ? "!" : "",
+                        card.last_over_first ? fmt::format("{:.0f}%", 100 * *card.last_over_first) : ""});
+    table.add_note(
+        fmt::format("W, ops/J: watts and operations a joule of {} on device.", ranking.power_measure),
+        card.watts.has_value());
+    table.add_note("Up, down, both at once: the link's measured GB/s.", card.link.upload_bytes.has_value());
+    table.add_note("!: a slow link.", card.weak_link);
+    table.add_note("Held: the end of a sustained run over its start.", card.last_over_first.has_value());
+  }
+  return table;
+}
+
+void card_columns(Fields& io, const Ranking& ranking, const RankedCard& card) {
+  const auto column = [&io](std::string key, const auto& value) {
+    std::ranges::replace(key, '-', '_');
+    io.output(key.c_str(), value, kColumn);
+  };
+  const Report& report = card.typical->report;
+  const Machine& machine = report.machine;
+  column("rank", card.position);
+  column("label", card.label);
+  column("runs", card.counted.size());
+  column("gpu", name_of_gpus(machine));
+  column("cpu", name_of_cpu(machine));
+  column("processor", std::string(card.on_cpu || machine.cards.empty() ? "cpu" : "gpu"));
+  column("scored", ranking.basis == Ranking::Basis::kScore && !card.counted.empty());
+  for (const Place place : kRankedPlaces) {
+    const std::string prefix(name_of(mode_of(place)));
+    const auto [value, range, unreliable] = card.figure(place).value_or(Estimate{});
+    column(prefix + "_score", value_of(card.figure(place)));
+    column(prefix + "_low", range ? std::optional(range->low) : std::nullopt);
+    column(prefix + "_high", range ? std::optional(range->high) : std::nullopt);
+    column(prefix + "_unreliable", range ? std::optional(unreliable) : std::nullopt);
+    column(prefix + "_times_baseline", ranking.times_baseline(card, place));
+  }
+  column("watts", value_of(card.watts));
+  column("ops_per_joule", value_of(card.ops_per_joule));
+  column("upload_bytes_per_second", card.link.upload_bytes);
+  column("download_bytes_per_second", card.link.download_bytes);
+  column("link_below_rating", card.link.upload_bytes ? std::optional(card.weak_link) : std::nullopt);
+  column("last_over_first", card.last_over_first);
+  column("two_way_bytes_per_second", card.link.two_way_bytes);
+  column("driver", machine.driver);
+  column("power_limit_watts", watt_limit(card));
+  column("version", machine.version);
+  column("preset", report.preset.name);
+  if (report.field != "scheme") return;
+  for (const Place place : kRankedPlaces) {
+    for (const Point& task : scored_tasks(kem_suite())) {
+      column(fmt::format("{}_{}_{}", name_of(mode_of(place)), task.subject, task.operation),
+             value_of(card.rate(task, card.own_place(place))));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Table> ranking_tables(const Ranking& ranking) {
+  return {figure_table(ranking), power_and_link_table(ranking)};
+}
+
 std::string ranking_text(const Ranking& ranking) {
-  std::string text = ranking_table(ranking).text();
+  std::string text;
+  for (const Table& table : ranking_tables(ranking)) text += table.text();
   for (const std::string& caution : ranking.cautions)
     text += wrapped("Caution: " + caution, kTerminalColumns);
   return text;
 }
 
 Json ranking_json(const Ranking& ranking) {
-  size_t position = 0;
-  return list_of(ranking.rows, [&](const Standing& row) {
-    const Machine& machine = row.runs.front()->report.machine;
-    Json json;
-    json["rank"] = row.device || row.host ? Json(++position) : Json();
-    json["label"] = row.label;
-    json["runs"] = row.ranked_runs();
-    json["gpu"] = name_of_gpus(machine);
-    json["cpu"] = name_of_cpu(machine);
-    json["processor"] = row.on_cpu || machine.cards.empty() ? "cpu" : "gpu";
-    json["scored"] = ranking.scored() && (row.device || row.host);
-    add_figure_fields(json, "device", row.device);
-    add_figure_fields(json, "host", row.host);
-    json["watts"] = or_null(row.watts);
-    json["ops_per_joule"] = or_null(row.ops_per_joule);
-    json["upload_bytes_per_second"] = or_null(row.upload_bytes);
-    json["download_bytes_per_second"] = or_null(row.download_bytes);
-    json["link_below_rating"] = row.upload_bytes ? Json(row.weak_link) : Json();
-    json["last_over_first"] = or_null(row.last_over_first);
-    return json;
+  return list_of(ranking.cards, [&](const RankedCard& card) {
+    return Fields::write([&](Fields& io) { card_columns(io, ranking, card); }, true);
   });
 }
 
 std::string ranking_csv(const Ranking& ranking) {
   const Json rows = ranking_json(ranking);
-  std::vector<std::string> columns;
-  for (const auto& field : rows.front().items()) columns.push_back(field.key());
-  return csv_of(columns, rows);
+  return csv_of(rows.front(), rows);
 }
 
 }  // namespace ctrugpu::bench

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
-#include "app/bench/results/speedups.hpp"
+#include "app/bench/results/references.hpp"
 #include "app/text/phrases.hpp"
 
 namespace ctrugpu::bench {
 namespace {
 
-constexpr size_t kMostPointsInFull = 60;
+constexpr size_t kMaxPointsInFull = 60;
 
 // A figure for each of kOperations.
 using Triple = std::array<std::optional<double>, kOperations.size()>;
@@ -32,7 +33,7 @@ std::optional<double> rate_of(const Result* result) {
   return result == nullptr ? std::nullopt : std::optional(result->rate);
 }
 
-// A name, three rates, and in one cell the three ratios of `above` to `below`.
+// Adds a row with a name, three rates, and one cell with the three ratios of `above` to `below`.
 void add_triple(Grid& grid, std::string name, const Triple& rates, const Triple& above, const Triple& below) {
   if (!has_any(rates)) return;
   std::vector<std::string> cells = {std::move(name)};
@@ -57,8 +58,8 @@ Point task_of(const std::string& scheme, Operation operation) {
 
 // Someone who chose a few points wants to see them all. Otherwise the JSON has the rest.
 std::vector<const Result*> rows_to_show(const Report& report) {
-  if (report.preset.built_in && !report.preset.modified) return leaders(report);
-  if (report.results.size() > kMostPointsInFull) return winners(report);
+  if (report.preset.built_in && !report.preset.modified) return best_results(report);
+  if (report.results.size() > kMaxPointsInFull) return winners(report);
   std::vector<const Result*> rows;
   for (const Result& result : report.results) {
     if (result.verified()) rows.push_back(&result);
@@ -66,11 +67,12 @@ std::vector<const Result*> rows_to_show(const Report& report) {
   return rows;
 }
 
-// The ML-KEM that the run has most to say about. Empty for none.
+// The ML-KEM to compare with other code: the default scheme's if the run has that category. Empty for none.
 std::string kyber_of(const Report& report) {
+  const std::string preferred = ml_kem_for(kDefaultScheme);
   std::string found;
   for (const Result& result : report.results) {
-    if (found != ml_kem_for(kDefaultScheme)) found = ml_kem_for(result.point.subject);
+    if (found != preferred) found = ml_kem_for(result.point.subject);
   }
   return found;
 }
@@ -99,33 +101,53 @@ void add_libcrypto_rows(Table& table, const Report& report, const std::string& k
   }
 }
 
+// Adds the user's figures, and the best figure of each of the fastest few works.
+void add_published_rows(Table& table, const Report& report, const std::string& kyber) {
+  constexpr size_t kMaxWorks = 3;
+  const Point on_device = {kyber, "", "encaps", Backend::kCudaCore, Mode::kDevice};
+  std::vector<const Figure*> figures = published_for(report, on_device);
+  std::ranges::stable_sort(figures, std::greater(),
+                           [](const Figure* each) { return each->rates.at("encaps"); });
+  const Triple ours = rates_by(report, kRoutes.front(), kyber);
+  std::set<std::string> works;
+  for (const Figure* figure : figures) {
+    const Reference& reference = figure->reference;
+    if (!figure->from_user && (works.size() == kMaxWorks || !works.insert(reference.name).second)) continue;
+    const Triple theirs = triple_of([&](Operation operation) {
+      const auto found = figure->rates.find(std::string(name_of(operation)));
+      return found == figure->rates.end() ? std::nullopt : std::optional(found->second);
+    });
+    add_triple(table.grid, fmt::format("{}, {}, {}", reference.name, reference.kind, reference.hardware),
+               theirs, ours, theirs);
+  }
+  if (has_any(ours) && !figures.empty())
+    table.notes.emplace_back("Published rates are set against this GPU, with the data already there.");
+}
+
 Table primitives_beside_published(const Report& report) {
-  Table table = {Grid({kBesideColumns.begin(), kBesideColumns.end()}, 3),
+  std::map<std::string, std::vector<std::vector<std::string>>> sections;
+  for (const auto& [result, reference, rate] : comparisons(report)) {
+    const Point& point = result->point;
+    sections[heading_of(point)].push_back({point.title(), point.operation, "", short_number(result->rate),
+                                           short_number(rate), reference.hardware});
+  }
+  for (const Speedup& each : speedups(report)) {
+    const Point& point = each.result->point;
+    std::vector<std::string> ratios;
+    for (const Figure* figure : each.published) ratios.push_back(times(figure->rates.at(point.operation)));
+    sections[heading_of(point)].push_back({point.title(), point.operation,
+                                           std::string(name_of(each.baseline->point.backend)),
+                                           times(each.ratio()), joined(ratios),
+                                           ratios.empty() ? "" : each.published.front()->reference.hardware});
+  }
+  Table table = {Grid({"workload", "", "over", "here", "published", "on"}, 3),
                  {"Rates, and speed-ups over another back end, beside those published for other code and "
                   "hardware. The JSON names the sources."}};
-  for (const BesideSection& section : beside_published(report)) {
-    table.grid.start_section(section.heading);
-    for (const auto& row : section.rows) table.grid.add_row({row.begin(), row.end()});
+  for (const auto& [heading, rows] : sections) {
+    table.grid.start_section(heading);
+    for (const auto& row : rows) table.grid.add_row(row);
   }
   return table;
-}
-
-}  // namespace
-
-std::string Table::text() const {
-  std::string all = grid.text();
-  if (all.empty()) return all;
-  std::string line;
-  for (const std::string& note : notes) {
-    if (line.size() + 2 + note.size() > kTerminalColumns)
-      all += wrapped(std::exchange(line, ""), kTerminalColumns);
-    line += (line.empty() ? "" : "  ") + note;
-  }
-  return all + wrapped(line, kTerminalColumns);
-}
-
-std::string caption_of(const Route& route) {
-  return fmt::format("{}{}", caption_of(route.place), route.keys == Keys::kResident ? ", resident keys" : "");
 }
 
 Table summary_table(const Report& report) {
@@ -136,14 +158,15 @@ Table summary_table(const Report& report) {
       "On the GPU from ordinary memory and back", "On the CPU"};
   Table table = {Grid({"scheme", "keygen", "encaps", "decaps", "times Kyber here"}, 1),
                  {"Operations a second (k: thousand, M: million), each with its own key.",
-                  "Kyber: ctrugpu's ml-kem of the nearest security level, called in the same way."}};
+                  "Kyber: ctrugpu's ml-kem of the same security category, called in the same way."}};
   // The fastest come last, where they stay on the screen.
   for (size_t i = kRoutes.size(); i-- > 0;) {
     table.grid.start_section(std::string(kTitles[i]));
     for (const SchemeEntry& scheme : all_schemes()) {
       const Triple rates = rates_by(report, kRoutes[i], scheme.name);
-      add_triple(table.grid, std::string(scheme.name), rates, rates,
-                 rates_by(report, kRoutes[i], rival_of(scheme.name)));
+      const Triple kyber =
+          is_ml_kem(scheme.name) ? Triple{} : rates_by(report, kRoutes[i], ml_kem_for(scheme.name));
+      add_triple(table.grid, std::string(scheme.name), rates, rates, kyber);
     }
   }
   return table;
@@ -161,9 +184,6 @@ Table point_table(const Report& report) {
     return std::tuple(-static_cast<int>(place_of(point)), point.backend, point.mode,
                       -static_cast<int>(point.keys));
   });
-  const auto note = [&table](const char* text) {
-    if (std::ranges::count(table.notes, text) == 0) table.notes.emplace_back(text);
-  };
   std::string heading;
   for (const Result* row : rows) {
     const Point& point = row->point;
@@ -175,15 +195,14 @@ Table point_table(const Report& report) {
                           ceiling == "keccak"   ? "hash"
                           : ceiling == "tensor" ? "mma"
                                                 : ceiling);
-      note(
+      table.add_note(
           "Limit: share of the rate that hashing, the link or the mma.sync instruction alone would allow; "
-          "the "
-          "card's tensor peak may be higher.");
+          "the card's tensor peak may be higher.");
     }
-    const Result* other = of_schemes ? rival_result(report, point) : baselines_of(report, *row).cpu;
+    const Result* other = of_schemes ? ml_kem_result(report, point) : baselines_of(report, *row).cpu;
     if (other != nullptr) {
-      note(of_schemes ? "Kyber: times the best ml-kem of the nearest security level, in this run."
-                      : "CPU: times its best on all cores.");
+      table.add_note(of_schemes ? "Kyber: times the best ml-kem of the same security category, in this run."
+                                : "CPU: times its best on all cores.");
     }
     table.grid.add_row({point.title(), point.operation, std::to_string(point.batch),
                         std::to_string(point.threads),
@@ -194,28 +213,37 @@ Table point_table(const Report& report) {
   return table;
 }
 
+}  // namespace
+
+void Table::add_note(const std::string& note, bool applies) {
+  if (applies && std::ranges::count(notes, note) == 0) notes.push_back(note);
+}
+
+std::string Table::text() const {
+  std::string all = grid.text();
+  if (all.empty()) return all;
+  std::string line;
+  for (const std::string& note : notes) {
+    if (line.size() + 2 + note.size() > kTerminalColumns)
+      all += wrapped(std::exchange(line, ""), kTerminalColumns);
+    line += (line.empty() ? "" : "  ") + note;
+  }
+  return all + wrapped(line, kTerminalColumns);
+}
+
+Table rate_table(const Report& report) {
+  const bool whole_preset = !report.scores.empty() || (report.field == "scheme" && report.sustained);
+  Table summary = summary_table(report);
+  return whole_preset && !summary.text().empty() ? summary : point_table(report);
+}
+
 Table kyber_table(const Report& report) {
   Table table = {Grid({"code", "keygen", "encaps", "decaps", "ctrugpu is"}, 1)};
   const std::string kyber = kyber_of(report);
   if (kyber.empty()) return table;
   table.grid.start_section(fmt::format("Kyber ({}) from other code", kyber));
   add_libcrypto_rows(table, report, kyber);
-  if (kyber != ml_kem_for(kDefaultScheme)) return table;
-  const auto fastest = [&](Operation operation) {
-    return std::ranges::max(published_rivals(task_of(kyber, operation)), {}, &PublishedRate::rate);
-  };
-  const Reference reference = fastest(Operation::kEncaps).reference;
-  const Triple theirs = triple_of([&](Operation operation) {
-    const std::vector<PublishedRate> all = published_rivals(task_of(kyber, operation));
-    const auto same = [&](const PublishedRate& each) { return each.reference.name == reference.name; };
-    const auto found = std::ranges::find_if(all, same);
-    return found == all.end() ? std::nullopt : std::optional(found->rate);
-  });
-  const Triple ours = rates_by(report, kRoutes.front(), kyber);
-  add_triple(table.grid, fmt::format("{}, published, {}", reference.name, reference.hardware), theirs, ours,
-             theirs);
-  if (has_any(ours))
-    table.notes.emplace_back("The published rate is set against this GPU, with the data already there.");
+  add_published_rows(table, report, kyber);
   return table;
 }
 
@@ -225,11 +253,13 @@ Table published_table(const Report& report) {
                  {"Operations a second, as published and on this machine.", "A dash: not measured here.",
                   "Ours on: the GPU without copies (device), with them (host), or one CPU core.",
                   "Both device and host are given where a source leaves it open."}};
-  if (report.preset.name != "papers") return table;
   std::string work;
   for (const Reproduction& each : reproductions(report)) {
-    const auto& [reference, rate] = each.published;
-    if (work != reference.name) table.grid.start_section("Published: " + (work = reference.name));
+    if (report.preset.name != "papers" && !each.figure->from_user) continue;
+    const Reference& reference = each.figure->reference;
+    const double rate = each.figure->rates.at(each.operation);
+    if (const std::string title = "Published: " + reference.name; title != work)
+      table.grid.start_section(work = title);
     const auto ours = rate_of(each.result);
     table.grid.add_row({reference.subject, each.operation, reference.hardware, each.conditions,
                         short_number(rate), ours ? short_number(*ours) : "-",
@@ -243,10 +273,9 @@ Table score_table(const Report& report) {
                  {"A score is the geometric mean of nine rates: three operations of three schemes."}};
   table.grid.start_section("Scores, in operations a second; higher is better");
   for (const Score& score : report.scores) {
+    const auto [low, high] = score.interval.value_or(Interval{});
     table.grid.add_row({std::string(caption_of(score.place)), short_number(score.value),
-                        score.interval ? fmt::format("{} to {}", short_number(score.interval->low),
-                                                     short_number(score.interval->high))
-                                       : "",
+                        short_number(low) + " to " + short_number(high),
                         score.unreliable ? "unreliable" : ""});
   }
   return table;
@@ -262,13 +291,13 @@ Table sustained_table(const Report& report) {
                                        short_seconds(ends->seconds)));
   table.grid.add_row({"operations a second", short_number(ends->first), short_number(ends->last),
                       fmt::format("{:.1f}%", 100 * ends->last / ends->first)});
-  for (const Gauge& gauge : kGauges) {
-    const auto read = ends_of(*report.sustained, gauge.reading);
+  for (const Sensor& sensor : kSensors) {
+    const auto read = ends_of(*report.sustained, sensor.reading);
     if (!read) continue;
     table.grid.add_row(
-        {std::string(gauge.unit), fmt::format("{:.0f}", read->first), fmt::format("{:.0f}", read->last)});
+        {std::string(sensor.unit), fmt::format("{:.0f}", read->first), fmt::format("{:.0f}", read->last)});
   }
-  table.notes.emplace_back("The rate is the geometric mean of the operations, which take checked turns.");
+  table.notes.emplace_back("The rate is the geometric mean of the operations, which run in rotation.");
   return table;
 }
 

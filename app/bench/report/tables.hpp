@@ -1,7 +1,7 @@
 // One run's tables, for the terminal and the page.
 #pragma once
 
-#include "app/bench/results/standings.hpp"
+#include "app/bench/results/best.hpp"
 #include "app/text/grid.hpp"
 
 namespace ctrugpu::bench {
@@ -10,25 +10,25 @@ struct Table {
   Grid grid;
   std::vector<std::string> notes = {};  // what its columns and marks mean
 
+  void add_note(const std::string& note, bool applies = true);  // each only once
   // Empty if it has no rows.
   [[nodiscard]] std::string text() const;
 };
 
-// "GPU, host to host, resident keys"
-std::string caption_of(const Route& route);
-
-// A row a scheme for each way of calling, beside Kyber in the same place.
-Table summary_table(const Report& report);
-// A row a point, with its settings.
-Table point_table(const Report& report);
+// For a whole preset, a row a scheme for each way of calling, beside Kyber. Otherwise a row a point.
+Table rate_table(const Report& report);
 // ML-KEM here, from libcrypto, and as published.
 Table kyber_table(const Report& report);
-// What others have published, beside this run: for primitives, and for schemes under the papers preset.
+// What others have published, beside this run. For schemes, only the user's figures unless the preset is
+// papers.
 Table published_table(const Report& report);
 Table score_table(const Report& report);
 Table sustained_table(const Report& report);
 
 // From which batch the GPU is ahead, one sentence for each subject.
 std::vector<std::string> crossover_lines(const Report& report);
+
+// In closing_table.cpp. What a run found, in 80 columns, for someone who has read no manual.
+std::string closing_table(const Report& report);
 
 }  // namespace ctrugpu::bench

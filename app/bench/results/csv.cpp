@@ -23,7 +23,9 @@ std::string csv_cell(const Json& value) {
 
 }  // namespace
 
-std::string csv_of(const std::vector<std::string>& columns, const Json& rows) {
+std::string csv_of(const Json& model, const Json& rows) {
+  std::vector<std::string> columns;
+  for (const auto& field : model.items()) columns.push_back(field.key());
   std::string csv = joined(columns, ",") + "\n";
   for (const Json& row : rows) {
     for (const std::string& column : columns)

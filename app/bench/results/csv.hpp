@@ -1,13 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "app/text/json.hpp"
 
 namespace ctrugpu::bench {
 
-// RFC 4180, with a heading and then a line for each object of `rows`. Text never runs as a formula.
-std::string csv_of(const std::vector<std::string>& columns, const Json& rows);
+// RFC 4180, with a column for each key of `model` and a line for each object of `rows`.
+std::string csv_of(const Json& model, const Json& rows);
 
 }  // namespace ctrugpu::bench

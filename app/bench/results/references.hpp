@@ -1,20 +1,9 @@
-// A run's best rates beside ML-KEM's in the same run, and beside the figures in presets/references.json.
+// Sets a run's best rates beside ML-KEM's in the same run, and beside the figures of other code.
 #pragma once
 
 #include "app/bench/results/report.hpp"
 
 namespace ctrugpu::bench {
-
-struct Reference {
-  // same-run, libcrypto (in this run too), published (by its authors) or measured (their code, run for this
-  // project)
-  std::string kind;
-  std::string name;
-  std::string subject;
-  std::string hardware;
-  std::string source;
-  std::string note;
-};
 
 struct Comparison {
   const Result* result;
@@ -26,48 +15,47 @@ inline bool is_ml_kem(std::string_view subject) {
   return subject.starts_with("ml-kem");
 }
 
-// The ML-KEM parameter set of a scheme's security category. Empty for ML-KEM itself, and for a workload.
-std::string rival_of(std::string_view subject);
-
-// The same, except that ML-KEM stands for itself.
+// The ML-KEM parameter set of a scheme's security category, which may be the scheme itself. Empty for a
+// workload.
 std::string ml_kem_for(std::string_view subject);
 
-// libcrypto's rate for the ML-KEM that a point is set against, on one thread or on all. Null if not measured.
+// libcrypto's result for that ML-KEM at the point's operation, on one thread or on all. Null if not measured.
 const Result* libcrypto_result(const Report& report, const Point& point, bool one_thread);
 
-// The rival's best in the same place, for the same operation and choice of keys. Null if not
-// measured.
-const Result* rival_result(const Report& report, const Point& point);
+// Our best result for that ML-KEM with the point's place, operation and keys. Null for ML-KEM itself, and if
+// not measured.
+const Result* ml_kem_result(const Report& report, const Point& point);
 
-struct PublishedRate {
-  Reference reference;
-  double rate;
-};
-
-// What authors have published for Kyber and ML-KEM at the point's operation and choice of keys. None for a
-// workload.
-std::vector<PublishedRate> published_rivals(const Point& point);
-
-struct PublishedSpeedup {
-  Reference reference;
-  double ratio;
-};
-
-// What authors have published for the point's kind of back end over another, at its task.
-std::vector<PublishedSpeedup> published_speedups(const Point& point, Backend over);
+// The published rates of the point's own scheme or workload that are comparable with it. With `over`, the
+// published speed-ups over that back end.
+std::vector<const Figure*> published_for(const Report& report, const Point& point,
+                                         std::optional<Backend> over = {});
 
 // A published rate of a scheme, and this run's under the same conditions.
 struct Reproduction {
-  PublishedRate published;
+  const Figure* figure;
   std::string operation;
-  std::string conditions;  // of ours
-  const Result* result;    // null if they were not measured
+  std::string conditions;  // of our result
+  const Result* result;    // null if this run did not measure those conditions
 };
 
-// Every one. A figure whose source leaves open whether it includes the copies comes twice, once for each.
+// A figure whose source does not say whether it includes the copies appears twice: on device, and host to
+// host.
 std::vector<Reproduction> reproductions(const Report& report);
 
-// Those of the same run come first.
+// Comparisons within the run come first.
 std::vector<Comparison> comparisons(const Report& report);
+
+struct Speedup {
+  const Result* result;
+  const Result* baseline;
+  std::vector<const Figure*> published;
+
+  [[nodiscard]] double ratio() const { return result->rate / baseline->rate; }
+};
+
+// tensor-core over cuda-core, amx over avx512, avx512 over avx2, and any other pair with a published ratio.
+// Both sides use the lowest thread count that the faster one was measured with. Empty for a run of schemes.
+std::vector<Speedup> speedups(const Report& report);
 
 }  // namespace ctrugpu::bench

@@ -6,6 +6,7 @@
 #include "app/bench/measure/preset.hpp"
 #include "app/bench/measure/statistics.hpp"
 #include "app/bench/measure/sustain.hpp"
+#include "app/bench/results/figures.hpp"
 
 namespace ctrugpu::bench {
 
@@ -26,7 +27,7 @@ struct Score : Estimate {
   Place place = Place::kCpu;
 };
 
-// ML-KEM from the system's libcrypto, in the same run. Its points' back end means nothing.
+// ML-KEM from the system's libcrypto, in the same run. The `backend` of its points is unused.
 struct Libcrypto {
   std::string name;  // empty if it was not tried
   std::string why_none;
@@ -35,10 +36,13 @@ struct Libcrypto {
 
 struct Report {
   std::string field;  // as Suite::field
+  int workload_version = kWorkloadVersion;
   std::string label;
   std::string date;
   double seconds = 0;
   bool partial = false;
+  std::string fault;    // the error that ended a partial run, if any
+  bool edited = false;  // its file claimed a rate or score that does not follow from the samples
   Preset preset;
   Machine machine;
   Ceilings ceilings;
@@ -49,6 +53,7 @@ struct Report {
   std::string why_no_score;
   Libcrypto libcrypto;
   std::optional<Sustained> sustained;
+  Figures figures = built_in_figures();  // what the results are compared with
 };
 
 // "schemes" or "primitives", for a Suite::field.
@@ -56,15 +61,16 @@ constexpr std::string_view suite_of(std::string_view field) {
   return field == "scheme" ? "schemes" : "primitives";
 }
 
-// With all that follows from the results: the best rates, crossovers and comparisons.
-Json report_json(const Report& report);
-
-// A result's point as the leading fields of an object.
-Json point_json(const Point& point, std::string_view field, Skip::Scope scope = Skip::Scope::kPoint);
-
-Json scores_json(const Report& report);
-
+// The JSON also has what follows from the results: the best rates, crossovers and comparisons.
+Json report_json(Report report);
+// Reads the fields that tables and charts need. Throws an Error that says which field is wrong.
+Report read_report(const Json& json);
 // One row a result.
 std::string report_csv(const Report& report);
+
+// Parts of that JSON, for `info` and `compare`.
+Json machine_json(Machine machine);
+Json sweep_json(Point point, const std::string& field);
+Json scores_json(const Report& report);
 
 }  // namespace ctrugpu::bench

@@ -1,6 +1,6 @@
 #include "app/bench/results/session.hpp"
 
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include "app/bench/measure/monitor.hpp"
 #include "app/bench/measure/statistics.hpp"
 #include "app/bench/results/references.hpp"
-#include "app/bench/results/standings.hpp"
+#include "app/bench/results/score.hpp"
 #include "app/bench/workloads/libcrypto.hpp"
 #include "app/text/phrases.hpp"
 
@@ -18,17 +18,10 @@ namespace {
 
 constexpr double kWinnerTimeFactor = 2;
 constexpr double kLinkTimeFactor = 0.5;
-constexpr double kMostCeilingSeconds = 0.2;
+constexpr double kMaxCeilingSeconds = 0.2;
 constexpr size_t kAlwaysRunBatch = 64;
 constexpr double kProbeSeconds = 0.05;
 constexpr double kInputTimeFactor = 10;  // inputs are made once, and the call is made many times
-
-std::string today() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&now, &parts);
-  return fmt::format("{}-{:02}-{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
-}
 
 // All GPU work comes first, so that the card does not idle, and drop its clocks, between subjects.
 std::vector<Plan::Part> gpu_first(const Plan& plan) {
@@ -52,8 +45,8 @@ bool is_alone(const Point& point, const std::vector<Point>& points) {
 
 class Session {
  public:
-  Session(Report& report, const std::vector<int>& devices, const Observer& observer)
-      : report_(report), preset_(report.preset), observer_(observer), workspace_(devices) {}
+  Session(Report& report, const Suite& suite, const std::vector<int>& devices, const Observer& observer)
+      : report_(report), suite_(suite), preset_(report.preset), observer_(observer), workspace_(devices) {}
 
   void run(const std::vector<Plan::Part>& parts) {
     for (const Plan::Part& part : parts) {
@@ -77,17 +70,22 @@ class Session {
   }
 
  private:
-  [[nodiscard]] bool needs_power(const Point& point) const {
-    return preset_.power_seconds > 0 && point.mode == Mode::kDevice && point.keys == Keys::kDistinct &&
-           std::ranges::count(preset_.power_subjects, point.subject) != 0;
+  // How long a sweep's winner must be sampled even if it is steady. Only the best in its place can be scored.
+  [[nodiscard]] double required_seconds(const Point& point, bool is_best) const {
+    const auto among = [&](const std::vector<std::string>& subjects) {
+      return point.keys == Keys::kDistinct && std::ranges::count(subjects, point.subject) != 0;
+    };
+    return std::max(
+        point.mode == Mode::kDevice && among(preset_.power_subjects) ? preset_.power_seconds : 0,
+        is_best && point.mode != Mode::kPageable && among(suite_.scored) ? preset_.score_seconds : 0);
   }
 
-  // One point of each sweep whose winner is measured again.
+  // One point of each sweep whose winner may be measured again.
   [[nodiscard]] std::vector<Point> sweeps_to_confirm(const std::vector<Point>& points) const {
     std::vector<Point> sweeps;
     for (const Point& point : points) {
       if (std::ranges::count(sweeps, point.sweep(), &Point::sweep) != 0) continue;
-      if (needs_power(point) || !is_alone(point, points)) sweeps.push_back(point);
+      if (required_seconds(point, true) > 0 || !is_alone(point, points)) sweeps.push_back(point);
     }
     return sweeps;
   }
@@ -109,9 +107,11 @@ class Session {
     for (const Point& like : sweeps_to_confirm(part.points)) {
       const Result* winner =
           best_of(report_, [&](const Point& point) { return point.sweep() == like.sweep(); });
-      if (winner == nullptr) {
+      const double seconds =
+          required_seconds(like, winner == best_of(report_, same_task_in(like, place_of(like))));
+      if (winner == nullptr || (is_alone(like, part.points) && seconds == 0)) {
         total_--;
-      } else if (auto again = attempt(part, winner->point, true)) {
+      } else if (auto again = attempt(part, winner->point, true, seconds)) {
         again->sweep_rate = winner->rate;
         report_.results[winner - report_.results.data()] = std::move(*again);
       }
@@ -119,13 +119,14 @@ class Session {
   }
 
   // None if the point was skipped or the run interrupted.
-  std::optional<Result> attempt(const Plan::Part& part, const Point& point, bool is_winner) {
+  std::optional<Result> attempt(const Plan::Part& part, const Point& point, bool is_winner,
+                                double required = 0) {
     if (interrupted()) return std::nullopt;
     const Workload& workload = *part.workload;
     Sampler timer = sampler(preset_.seconds * (is_winner ? kWinnerTimeFactor : 1));
-    timer.in_full = is_winner && needs_power(point);
-    if (timer.in_full) timer.seconds = std::max(timer.seconds, preset_.power_seconds);
-    if (is_winner || is_alone(point, part.points)) timer.least_samples = kLeastJudgedSamples;
+    timer.use_all_time = required > 0;
+    timer.seconds = std::max(timer.seconds, required);
+    if (is_winner || is_alone(point, part.points)) timer.min_samples = kMinJudgedSamples;
 
     std::optional<Result> result;
     std::optional<std::string> why_skipped;
@@ -147,8 +148,8 @@ class Session {
     return workload.prepare(point, workspace_.claim(point, workload.buffer_sizes(point)), workspace_);
   }
 
-  // CPUs and back ends differ a thousandfold. Tries ever larger batches, until one shows that the point is
-  // within the limit, or takes so long itself that overheads cannot be the cause.
+  // Estimates whether a call on the CPU would exceed the time limit, by timing smaller batches. Overheads
+  // make small batches look slow, so the batch grows until the estimate fits or a probe itself takes long.
   std::optional<std::string> why_too_slow(const Workload& workload, const Point& point) {
     constexpr size_t kGrowth = 4;
     const double limit = preset_.longest_call_seconds;
@@ -178,8 +179,8 @@ class Session {
     Result result;
     result.point = point;
     if (is_gpu(point.backend) && point.mode != Mode::kDevice) {
-      const auto link =
-          sampler(timer.seconds * kLinkTimeFactor).time([&] { trial.run_copies_only(); }, batch);
+      const double seconds = std::min(timer.seconds * kLinkTimeFactor, kMaxCeilingSeconds);
+      const auto link = sampler(seconds).time([&] { trial.run_copies_only(); }, batch);
       if (link) result.link_rate = median(link->samples);
     }
 
@@ -194,9 +195,11 @@ class Session {
     auto timing = timer.time([&] { trial.run(); }, batch);
     if (!timing) return std::nullopt;
     if (monitor) {
+      Card& card = report_.machine.cards.front();
+      if (card.link_width) card.link_width = std::max(card.link_width, nvml_->read(Nvml::Sensor::kLinkWidth));
       result.readings = monitor->finish();
-      auto& peak = report_.machine.cards.front().peak_memory_bytes;
-      peak = std::max(peak, nvml_->used_bytes());
+      card.peak_memory_bytes = std::max(card.peak_memory_bytes, nvml_->used_bytes());
+      card.power_sampled = nvml_->available();
     }
     trial.fill_defaults(result.point);
     trial.verify();
@@ -205,23 +208,24 @@ class Session {
     return result;
   }
 
-  // Holds the best points of the fastest place that has any.
+  // Runs the best points of the fastest place in rotation.
   void sustain(const std::vector<Plan::Part>& parts) {
-    const std::vector<const Result*> best = leaders(report_);
+    const std::vector<const Result*> best = best_results(report_);
     if (best.empty() || !std::ranges::all_of(report_.results, &Result::verified) || interrupted()) return;
     Sustained& sustained = report_.sustained.emplace(Sustained{place_of(best.front()->point), {}});
     Point current;
-    Hold hold = {.points = {},
-                 .seconds = preset_.sustain_seconds,
-                 .nvml = nvml_ && sustained.place != Place::kCpu ? &*nvml_ : nullptr,
-                 .prepare =
-                     [&](const Point& point) {
-                       const auto has_it = [&](const Plan::Part& part) {
-                         return part.workload->name() == point.subject;
-                       };
-                       return prepare(*std::ranges::find_if(parts, has_it)->workload, current = point);
-                     },
-                 .interrupted = [this] { return interrupted(); }};
+    SustainedLoad hold = {.points = {},
+                          .seconds = preset_.sustain_seconds,
+                          .nvml = nvml_ && sustained.place != Place::kCpu ? &*nvml_ : nullptr,
+                          .prepare =
+                              [&](const Point& point) {
+                                const auto has_it = [&](const Plan::Part& part) {
+                                  return part.workload->name() == point.subject;
+                                };
+                                return prepare(*std::ranges::find_if(parts, has_it)->workload,
+                                               current = point);
+                              },
+                          .interrupted = [this] { return interrupted(); }};
     for (const Result* result : best) {
       if (place_of(result->point) == sustained.place) hold.points.push_back(result->point);
     }
@@ -236,16 +240,17 @@ class Session {
     } catch (const Mismatch& error) {
       Result& wrong = *std::ranges::find(report_.results, current, &Result::point) = {};
       wrong.point = current;
-      wrong.mismatch = fmt::format("{}, in round {} of the hold", error.what(), sustained.rounds.size() + 1);
+      wrong.mismatch =
+          fmt::format("{}, in round {} of the sustained load", error.what(), sustained.rounds.size() + 1);
     }
   }
 
-  // The ML-KEM that each scheme's operation is set against, on one thread and on all.
+  // For each measured operation, the ML-KEM of the same security category, on one thread and on all.
   [[nodiscard]] std::vector<Point> libcrypto_points() const {
     std::vector<Point> points;
-    for (const Result* leader : leaders(report_)) {
+    for (const Result* best : best_results(report_)) {
       Point point = {
-          .subject = ml_kem_for(leader->point.subject), .size = "", .operation = leader->point.operation};
+          .subject = ml_kem_for(best->point.subject), .size = "", .operation = best->point.operation};
       for (const unsigned threads : {1U, report_.machine.host.cores}) {
         point.threads = threads;
         point.batch = libcrypto_batch(threads);
@@ -257,8 +262,8 @@ class Session {
 
   void measure_libcrypto() {
     Libcrypto& libcrypto = report_.libcrypto;
-    Sampler timer = sampler(std::min(preset_.seconds * kWinnerTimeFactor, kMostCeilingSeconds));
-    timer.least_samples = kLeastJudgedSamples;
+    Sampler timer = sampler(std::min(preset_.seconds * kWinnerTimeFactor, kMaxCeilingSeconds));
+    timer.min_samples = kMinJudgedSamples;
     try {
       for (const Point& point : libcrypto_points()) {
         libcrypto.name = libcrypto_name();
@@ -276,8 +281,7 @@ class Session {
   void measure_card() {
     try {
       if (interrupted()) return;
-      report_.ceilings =
-          measure_ceilings(workspace_, sampler(std::min(preset_.seconds, kMostCeilingSeconds)));
+      report_.ceilings = measure_ceilings(workspace_, sampler(std::min(preset_.seconds, kMaxCeilingSeconds)));
     } catch (const OutOfMemory&) {  // NOLINT(bugprone-empty-catch): the rates stand without their ceilings
     }
   }
@@ -299,6 +303,7 @@ class Session {
   }
 
   Report& report_;
+  const Suite& suite_;
   const Preset& preset_;
   const Observer& observer_;
   Workspace workspace_;
@@ -316,12 +321,18 @@ Report run_suite(const Suite& suite, const Preset& preset, const std::vector<int
   const std::vector<Plan::Part> parts = gpu_first(plan);
   Report report;
   report.field = suite.field;
-  report.date = today();
+  report.date = fmt::format("{:%F}", fmt::gmtime(std::time(nullptr)));
   report.preset = preset;
   report.skipped = plan.skipped;
   report.machine = describe_machine(std::ranges::any_of(parts, on_gpu) ? devices : std::vector<int>{});
-  Session(report, devices, observer).run(parts);
-  score(report, suite);
+  try {
+    Session(report, suite, devices, observer).run(parts);
+  } catch (const std::exception& error) {
+    if (report.results.empty()) throw;
+    report.partial = true;
+    report.fault = error.what();
+  }
+  derive_figures(report, suite);
   report.seconds = seconds_now() - start;
   return report;
 }

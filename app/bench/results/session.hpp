@@ -12,7 +12,8 @@ struct Observer {
   std::function<bool()> interrupted = [] { return false; };             // asked between calls
 };
 
-// A mismatch, a lack of memory and an interruption are reported. Any other fault is thrown.
+// A mismatch or a lack of memory affects only its point. An interruption or a fault ends the run, and the
+// report keeps the finished points. A fault before the first of them is thrown.
 Report run_suite(const Suite& suite, const Preset& preset, const std::vector<int>& devices,
                  const Observer& observer = {});
 

@@ -11,11 +11,11 @@ std::string libcrypto_name();
 // OpenSSL has ML-KEM from 3.5.
 bool libcrypto_has(const std::string& scheme);
 
-// Enough records to keep so many threads busy.
+// A batch size that keeps this many threads busy.
 size_t libcrypto_batch(unsigned threads);
 
-// At its best: each record's key is parsed and its context made before the clock starts, and new keys are
-// not serialised. The point's batch is from libcrypto_batch().
+// Times libcrypto at its best: each key is parsed and its context made before the clock starts, and new keys
+// are not serialised. The point's batch must come from libcrypto_batch().
 std::unique_ptr<Trial> make_libcrypto_trial(const Point& point);
 
 }  // namespace ctrugpu::bench

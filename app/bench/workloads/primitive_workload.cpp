@@ -17,8 +17,8 @@ using primitives::Samples;
 constexpr u8 kUnwritten = 0xa5;
 constexpr size_t kChunkBytes = size_t{8} << 20;  // of records that cross the link together
 
-// A batch repeats a few samples, since the schoolbook is slow. An odd number divides no warp's or thread's
-// share.
+// A batch repeats a few samples, because the schoolbook reference is slow. Their number is odd, so that
+// neighbouring warps and threads start at different samples.
 size_t sample_count(const Primitive& primitive) {
   constexpr size_t kLargeRecordBytes = size_t{64} << 10;
   return primitive.output_bytes > kLargeRecordBytes ? 3 : 7;
@@ -53,7 +53,7 @@ class PrimitiveRunner {
 
  private:
   struct Queue {
-    Buffer keys;  // these three not in device mode
+    Buffer keys;  // this and the next two are empty in device mode
     Buffer inputs;
     Buffer outputs;
     std::unique_ptr<gpu::Stream> stream;
@@ -131,7 +131,7 @@ class PrimitiveTrial final : public Trial {
   void run_copies_only() override { runner_.run(true); }
   void poison() override { workspace_.fill(outputs_, kUnwritten); }
 
-  // Every record: the first few against the schoolbook, and each later one against its earlier twin.
+  // Checks the first few records against the schoolbook result, and each repeat against its first copy.
   void verify() override {
     const size_t period = std::min(expected_.size(), outputs_.size());
     check(0, expected_.first(period));

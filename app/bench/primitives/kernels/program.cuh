@@ -1,4 +1,4 @@
-// Makes a primitive's program of its kernel.
+// Wraps a primitive's kernel in a Program.
 #pragma once
 
 #include "app/bench/primitives/operations.hpp"

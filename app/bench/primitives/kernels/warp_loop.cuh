@@ -42,10 +42,10 @@ struct WarpLoop {
   }
 
   static void enqueue(Launcher& launcher, const primitives::Call& call) {
-    // Short-lived warps leave little of the chip idle at the end, but each would prepare a shared key anew.
-    constexpr size_t kMostRecords = 8;
+    // Many short warps keep the chip busy to the end. A shared key gets few, since each warp must prepare it.
+    constexpr size_t kMaxRecords = 8;
     const size_t filling = std::min(call.count, launcher.resident_blocks(kKernel<WarpLoop>));
-    const size_t warps = call.shared_key ? filling : std::max(filling, ceil_div(call.count, kMostRecords));
+    const size_t warps = call.shared_key ? filling : std::max(filling, ceil_div(call.count, kMaxRecords));
     launch<WarpLoop>(launcher, warps, {call, warps});
   }
 };

@@ -1,4 +1,4 @@
-// What follows from a run's verified results. Pointers lead into the report.
+// Finds the best of a run's verified results. Every pointer that is returned points into the report.
 #pragma once
 
 #include <functional>
@@ -10,17 +10,17 @@ namespace ctrugpu::bench {
 
 using Filter = std::function<bool(const Point&)>;
 
-// Of the results that pass, each sweep's winner: the one that was measured again, or else the fastest. In the
-// order of subjects and tasks.
+// The winner of each sweep among the results that pass the filter, ordered by subject and task. A winner is
+// the result that was measured twice, or else the fastest.
 std::vector<const Result*> winners(const Report& report, const Filter& filter = {});
 
 // The fastest of those winners, or null.
 const Result* best_of(const Report& report, const Filter& filter);
 
 // The best result of each task and choice of keys, in each place.
-std::vector<const Result*> leaders(const Report& report);
+std::vector<const Result*> best_results(const Report& report);
 
-// The same task and keys as `like`, in one place.
+// Passes the points in `place` that have the task and keys of `like`.
 Filter same_task_in(const Point& like, Place place);
 
 // What a speed-up is quoted against. Null if it was not measured, or is the result itself.
@@ -31,7 +31,7 @@ struct Baselines {
 
 Baselines baselines_of(const Report& report, const Result& result);
 
-// Of the results that pass, the fastest at each batch size.
+// The fastest result at each batch size, among those that pass the filter.
 std::map<size_t, const Result*> best_by_batch(const Report& report, const Filter& filter);
 
 // The ways of calling that summaries show, from the fastest.
@@ -54,20 +54,8 @@ struct Crossover {
   std::optional<size_t> batch;  // none if the GPU is behind at its largest
 };
 
-// For each task that was swept over batch sizes on both: the least batch from which the GPU, host to host,
+// For each task that was swept over batch sizes on both: the smallest batch from which the GPU, host to host,
 // stays ahead of the CPU's best at that batch or any smaller.
 std::vector<Crossover> crossovers(const Report& report);
-
-// Whether an interval is too wide for its figure to be relied on.
-bool is_wide(const Interval& interval, double value);
-
-// The geometric mean of some results' rates, and of the ends of their intervals.
-Estimate estimate_of(const std::vector<const Result*>& results);
-
-// Sets `scores`, or `why_no_score`.
-void score(Report& report, const Suite& suite);
-
-// Gives stored scores their intervals, from the samples that the report has.
-void add_intervals(Report& report, const Suite& suite);
 
 }  // namespace ctrugpu::bench
