@@ -22,12 +22,6 @@ void require_success(bool succeeded, std::string_view algorithm) {
                           algorithm, reason == nullptr ? "no reason given" : reason));
 }
 
-Owned<EVP_PKEY> x25519_key(decltype(EVP_PKEY_new_raw_public_key) make, Bytes bytes) {
-  Owned<EVP_PKEY> key(make(EVP_PKEY_X25519, nullptr, bytes.data(), bytes.size()), EVP_PKEY_free);
-  require_success(key != nullptr, "X25519");
-  return key;
-}
-
 void run_hkdf(int mode, Bytes key, Bytes salt, Bytes info, MutableBytes out) {
   static EVP_KDF* const kdf = EVP_KDF_fetch(nullptr, OSSL_KDF_NAME_HKDF, nullptr);
   require_success(kdf != nullptr, "HKDF");
@@ -57,34 +51,6 @@ void run_cipher(EVP_CIPHER_CTX* context, bool seal, const Aead::Nonce& nonce, By
 }
 
 }  // namespace
-
-X25519::X25519(const Key& secret)
-    : ours_(x25519_key(EVP_PKEY_new_raw_private_key, secret)),
-      theirs_(nullptr, EVP_PKEY_free),
-      context_(nullptr, EVP_PKEY_CTX_free) {}
-
-Key X25519::point() const {
-  Key point;
-  size_t size = point.size();
-  require_success(EVP_PKEY_get_raw_public_key(ours_.get(), point.data(), &size) == 1, "X25519");
-  return point;
-}
-
-std::optional<Key> X25519::agree(Bytes point) {
-  if (!context_) {
-    theirs_ = x25519_key(EVP_PKEY_new_raw_public_key, point);
-    context_.reset(EVP_PKEY_CTX_new(ours_.get(), nullptr));
-    require_success(context_ && EVP_PKEY_derive_init(context_.get()) == 1, "X25519");
-  }
-  require_success(EVP_PKEY_set1_encoded_public_key(theirs_.get(), point.data(), point.size()) == 1 &&
-                      EVP_PKEY_derive_set_peer_ex(context_.get(), theirs_.get(), 0) == 1,
-                  "X25519");
-  Key shared;
-  size_t size = shared.size();
-  if (EVP_PKEY_derive(context_.get(), shared.data(), &size) == 1) return shared;
-  ERR_clear_error();  // libcrypto refuses the all-zero result, and nothing else can fail by now
-  return std::nullopt;
-}
 
 Key hmac(Bytes key, Bytes message) {
   Key tag;

@@ -1,15 +1,12 @@
-// The classical primitives, from libcrypto.
+// The symmetric primitives, from libcrypto.
 #pragma once
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "base/buffer.hpp"
 
 struct evp_cipher_ctx_st;
-struct evp_pkey_st;
-struct evp_pkey_ctx_st;
 
 namespace ctrugpu::age {
 
@@ -19,21 +16,6 @@ using Key = Secret<std::array<u8, kKeyBytes>>;
 
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-// Holds one secret for any number of agreements on one thread. Constructing it costs as much as an agreement.
-class X25519 {
- public:
-  explicit X25519(const Key& secret);
-
-  [[nodiscard]] Key point() const;
-  // None if the result is all zeros, as it is for a point of low order.
-  std::optional<Key> agree(Bytes point);
-
- private:
-  Owned<evp_pkey_st> ours_;
-  Owned<evp_pkey_st> theirs_;
-  Owned<evp_pkey_ctx_st> context_;
-};
 
 // All with SHA-256.
 Key hmac(Bytes key, Bytes message);

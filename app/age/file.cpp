@@ -78,7 +78,7 @@ Audience::Audience(Passphrase& passphrase) : passphrase_(joined({passphrase.choo
 
 bool Audience::includes(const Recipient& recipient) const {
   return std::ranges::any_of(recipients_, [&](const Recipient& each) {
-    return each.suite == recipient.suite && std::ranges::equal(each.point, recipient.point);
+    return each.suite == recipient.suite && each.key == recipient.key;
   });
 }
 

@@ -6,12 +6,14 @@
 #include <map>
 
 #include "app/age/bech32.hpp"
+#include "app/age/x25519.hpp"
 #include "app/text/encoding.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/random.hpp"
 #include "engine/choice.hpp"
 #include "portable/sponge.hpp"
+#include "scheme/hybrid_halves.hpp"
 
 namespace ctrugpu::age {
 namespace {
@@ -85,20 +87,24 @@ Key last_key_of(Bytes bytes) {
   return key;
 }
 
+std::string_view lattice_half_of(const Suite& hybrid) {
+  return hybrid.family == Family::kXWing ? XWing::MlKem::kScheme.name : hybrid.kem->name;
+}
+
 }  // namespace
 
 std::string Suite::name() const {
-  return kem == nullptr ? "x25519" : fmt::format("{}+x25519", kem->name);
+  return kem == nullptr ? "x25519" : fmt::format("{}+x25519", lattice_half_of(*this));
 }
 
-void Suite::run(const Batch& batch, const Compute& compute) const {
-  Engine(*kem, choose_backend(compute.backend, *kem), {.threads = 1}).run(batch);
+void Suite::run(const Request& request, const Compute& compute) const {
+  Engine(*kem, choose_backend(compute.backend, *kem), {.threads = 1}).run(request);
 }
 
 std::span<const Suite> all_suites() {
   static const std::vector<Suite> kSuites = [] {
     std::vector<Suite> suites = {{Family::kClassical, nullptr, "X25519", 0},
-                                 {Family::kMlKem, &find_scheme("ml-kem-768"), "mlkem768x25519", 0}};
+                                 {Family::kXWing, &find_scheme("x-wing"), "mlkem768x25519", 0}};
     u8 number = 0;
     for (const std::string_view name : kNumberedSchemes) {
       suites.push_back(
@@ -112,46 +118,54 @@ std::span<const Suite> all_suites() {
 const Suite& suite_of(const SchemeEntry& scheme) {
   std::string known;
   for (const Suite& suite : all_suites()) {
-    if (suite.kem == &scheme) return suite;
-    if (suite.kem != nullptr) known += fmt::format("{}{}", known.empty() ? "" : ", ", suite.kem->name);
+    if (suite.kem == nullptr) continue;
+    if (suite.kem == &scheme || lattice_half_of(suite) == scheme.name) return suite;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", suite.kem->name);
   }
   throw Error(ErrorKind::kUsage,
               fmt::format("{} has no age recipient type; choose from {}", scheme.name, known));
 }
 
 std::string Recipient::text() const {
-  return std::string(text_of(key_text(kRecipientPrefixes, *suite, joined({kem_key, point}))));
+  return std::string(text_of(key_text(kRecipientPrefixes, *suite, key)));
 }
 
 void Identity::expand_alike(std::span<Identity* const> identities, const Compute& compute) {
   const Suite& suite = *identities.front()->recipient_.suite;
-  if (const SchemeEntry* kem = suite.kem) {
-    WipedBytes kem_seeds;
-    for (Identity* identity : identities) {
-      WipedBytes seeds(kem->key_seed_bytes + kKeyBytes);
-      portable::hash(kShake256,
-                     {identity->seed_, suite.family == Family::kNtru ? bytes_of(suite.label) : Bytes()},
-                     seeds);
-      identity->scalar_ = last_key_of(seeds);
-      append(kem_seeds, {Bytes(seeds).first(kem->key_seed_bytes)});
+  WipedBytes kem_seeds;
+  WipedBytes scalars;
+  for (Identity* identity : identities) {
+    // X-Wing's secret key and X25519's are the seed itself.
+    WipedBytes seeds = joined({identity->seed_});
+    if (suite.family == Family::kNtru) {
+      seeds.resize(suite.kem->key_seed_bytes + kKeyBytes);
+      portable::hash(kShake256, {identity->seed_, bytes_of(suite.label)}, seeds);
     }
+    if (suite.kem != nullptr) append(kem_seeds, {Bytes(seeds).first(suite.kem->key_seed_bytes)});
+    if (!suite.adds_x25519()) continue;
+    identity->scalar_ = last_key_of(seeds);
+    append(scalars, {identity->scalar_});
+  }
+  if (const SchemeEntry* kem = suite.kem) {
     WipedBytes public_keys(identities.size() * kem->public_key_bytes);
     WipedBytes secret_keys(identities.size() * kem->secret_key_bytes);
     const Batch batch = keygen_batch(*kem, Seeds::given(kem_seeds), public_keys, secret_keys);
     suite.run(batch, compute);
     for (size_t i = 0; i < identities.size(); i++) {
-      identities[i]->recipient_.kem_key = joined({{batch.outputs[i], batch.outputs.size}});
+      identities[i]->recipient_.key = joined({{batch.outputs[i], batch.outputs.size}});
       identities[i]->kem_key_ = joined({{batch.secrets[i], batch.secrets.size}});
     }
   }
-  for (Identity* identity : identities) identity->recipient_.point = X25519(identity->scalar_).point();
+  if (!suite.adds_x25519()) return;
+  const WipedBytes points = x25519(scalars, kBasePoint, compute.backend);
+  for (size_t i = 0; i < identities.size(); i++) append(identities[i]->recipient_.key, {key_at(points, i)});
 }
 
 std::vector<Identity> Identity::expand(std::span<const IdentitySeed> seeds, const Compute& compute) {
   std::vector<Identity> identities(seeds.size());
   std::map<const Suite*, std::vector<Identity*>> by_suite;
   for (size_t i = 0; i < seeds.size(); i++) {
-    identities[i].seed_ = identities[i].scalar_ = seeds[i].seed;
+    identities[i].seed_ = seeds[i].seed;
     identities[i].recipient_.suite = seeds[i].suite;
     by_suite[seeds[i].suite].push_back(&identities[i]);
   }
@@ -194,15 +208,14 @@ Recipient parse_recipient(std::string_view text) {
     throw bad_key(expected_but_found("a recipient", kind));
   }
   const DecodedKey key = decode_key(kRecipientPrefixes, text, "recipient");
-  const SchemeEntry* kem = key.suite->kem;
-  require_size(key, (kem == nullptr ? 0 : kem->public_key_bytes) + kKeyBytes, "recipient");
-  Recipient recipient = {key.suite, {key.bytes.begin(), key.bytes.end() - kKeyBytes}, last_key_of(key.bytes)};
-  if (kem != nullptr && !kem->key_tools->public_key_is_valid(recipient.kem_key.data())) {
-    throw bad_key(fmt::format("the recipient's {} key is not valid", kem->name));
-  }
-  // Every scalar is a multiple of the cofactor, so any one finds a point of low order.
-  if (!X25519(Key()).agree(recipient.point))
+  require_size(key, key.suite->recipient_bytes(), "recipient");
+  Recipient recipient = {key.suite, key.bytes};
+  if (hybrid::has_low_order(recipient.point().data()))
     throw bad_key("the recipient's X25519 key is a point of low order");
+  if (const SchemeEntry* kem = key.suite->kem;
+      kem != nullptr && !kem->key_tools->public_key_is_valid(recipient.key.data())) {
+    throw bad_key(fmt::format("the recipient's {} key is not valid", lattice_half_of(*key.suite)));
+  }
   return recipient;
 }
 

@@ -9,16 +9,17 @@
 #include "app/age/wiped_bytes.hpp"
 #include "base/thread_pool.hpp"
 #include "engine/schemes.hpp"
+#include "scheme/request.hpp"
 
 namespace ctrugpu::age {
 
 enum class Family : u8 {
   kClassical,  // age's X25519, which is only decrypted
-  kMlKem,      // age's hybrid of X25519 and ML-KEM-768
+  kXWing,      // age's hybrid of X25519 and ML-KEM-768
   kNtru,       // the plugin's hybrids
 };
 
-// Where the KEMs run. It is always on the CPU, as the X25519 beside each of them is.
+// Where the KEMs and X25519 run, which is always on the CPU.
 struct Compute {
   std::string backend = "cpu";
   unsigned threads = usable_cores();
@@ -33,11 +34,16 @@ struct Suite {
 
   // "ctru-768+x25519", or "x25519".
   [[nodiscard]] std::string name() const;
+  // X-Wing includes X25519. Every other suite appends an X25519 point to its KEM's key and ciphertext.
+  [[nodiscard]] bool adds_x25519() const { return family != Family::kXWing; }
+  [[nodiscard]] size_t recipient_bytes() const {
+    return (kem == nullptr ? 0 : kem->public_key_bytes) + (adds_x25519() ? kKeyBytes : 0);
+  }
   [[nodiscard]] size_t encapsulation_bytes() const {
-    return (kem == nullptr ? 0 : kem->ciphertext_bytes) + kKeyBytes;
+    return (kem == nullptr ? 0 : kem->ciphertext_bytes) + (adds_x25519() ? kKeyBytes : 0);
   }
   // Runs the KEM on the calling thread.
-  void run(const Batch& batch, const Compute& compute) const;
+  void run(const Request& request, const Compute& compute) const;
 };
 
 // The records in one batch of the KEM: enough to fill the widest vectors, and few enough to share among
@@ -51,14 +57,14 @@ std::span<T> slice_of(std::span<T> all, size_t index) {
 }
 
 std::span<const Suite> all_suites();
-// Throws a usage Error if the scheme has no suite.
+// Throws a usage Error if the scheme has no suite. ML-KEM-768's is X-Wing, which adds X25519 to it.
 const Suite& suite_of(const SchemeEntry& scheme);
 
 struct Recipient {
   const Suite* suite;
-  WipedBytes kem_key;
-  Key point;  // X25519's
+  WipedBytes key;  // in every suite it ends with an X25519 point
 
+  [[nodiscard]] Bytes point() const { return Bytes(key).last(kKeyBytes); }
   [[nodiscard]] std::string text() const;
 };
 
@@ -86,7 +92,7 @@ class Identity {
 
   Key seed_;
   WipedBytes kem_key_;
-  Key scalar_;  // X25519's
+  Key scalar_;  // X25519's, if the suite adds that
   Recipient recipient_ = {};
 };
 

@@ -5,10 +5,12 @@
 #include <map>
 #include <mutex>
 
+#include "app/age/x25519.hpp"
 #include "app/text/encoding.hpp"
 #include "base/random.hpp"
 #include "base/thread_pool.hpp"
 #include "portable/sponge.hpp"
+#include "scheme/hybrid_halves.hpp"
 
 namespace ctrugpu::age {
 namespace {
@@ -17,10 +19,8 @@ namespace {
 struct Exchange {
   const Recipient& recipient;
   Bytes encapsulation;
-  Bytes kem_secret;
-  Key x25519_secret;
-
-  [[nodiscard]] Bytes share() const { return encapsulation.last(kKeyBytes); }
+  Bytes kem_secret;     // empty if the suite has no KEM
+  Bytes x25519_secret;  // empty unless the suite adds X25519
 };
 
 struct WrappingKey {
@@ -29,7 +29,7 @@ struct WrappingKey {
 };
 
 // The key schedule of RFC 9180, section 5.1, in base mode.
-WrappingKey hpke_schedule(const Key& shared_secret) {
+WrappingKey hpke_schedule(Bytes shared_secret) {
   // The KEM is MLKEM768-X25519, with HKDF-SHA256 and ChaCha20-Poly1305.
   constexpr std::array<u8, 6> kAlgorithms = {0x64, 0x7a, 0x00, 0x01, 0x00, 0x03};
   constexpr std::array<u8, 1> kBaseMode = {0};
@@ -53,25 +53,18 @@ WrappingKey hpke_schedule(const Key& shared_secret) {
 WrappingKey wrapping_key(const Exchange& exchange) {
   const Recipient& to = exchange.recipient;
   if (to.suite->family == Family::kClassical) {
-    return {hkdf(exchange.x25519_secret, joined({exchange.share(), to.point}),
+    return {hkdf(exchange.x25519_secret, joined({exchange.encapsulation, to.key}),
                  bytes_of("age-encryption.org/v1/X25519")),
             {}};
   }
-  Key secret;
-  if (to.suite->family == Family::kMlKem) {
-    constexpr std::array<u8, 6> kXWingLabel = {0x5c, 0x2e, 0x2f, 0x2f, 0x5e, 0x5c};
-    portable::hash(kSha3_256,
-                   {exchange.kem_secret, exchange.x25519_secret, exchange.share(), to.point, kXWingLabel},
-                   secret);
-    return hpke_schedule(secret);
-  }
+  if (to.suite->family == Family::kXWing) return hpke_schedule(exchange.kem_secret);
   // X-Wing omits the KEM's ciphertext and key, which is safe only by a property of ML-KEM. This hash has
   // both.
   const Bytes label = bytes_of(to.suite->label);
-  portable::hash(
-      kSha3_256,
-      {exchange.kem_secret, exchange.x25519_secret, exchange.encapsulation, to.kem_key, to.point, label},
-      secret);
+  Key secret;
+  portable::hash(kSha3_256,
+                 {exchange.kem_secret, exchange.x25519_secret, exchange.encapsulation, to.key, label},
+                 secret);
   return {hkdf(secret, {}, label), {}};
 }
 
@@ -90,22 +83,28 @@ struct Order {
 
 void wrap_alike(const Suite& suite, std::span<const Order> orders, const Compute& compute) {
   WipedBytes public_keys;
-  for (const Order& order : orders) append(public_keys, {order.recipient->kem_key});
+  WipedBytes points;
+  for (const Order& order : orders) {
+    append(public_keys, {Bytes(order.recipient->key).first(suite.kem->public_key_bytes)});
+    append(points, {order.recipient->point()});
+  }
   WipedBytes ciphertexts(orders.size() * suite.kem->ciphertext_bytes);
-  WipedBytes secrets(orders.size() * kKeyBytes);
+  WipedBytes kem_secrets(orders.size() * kKeyBytes);
   const MasterSeed seed;
-  const Batch batch = encaps_batch(*suite.kem, public_keys, seed, ciphertexts, secrets);
+  const Batch batch = encaps_batch(*suite.kem, public_keys, seed, ciphertexts, kem_secrets);
   suite.run(batch, compute);
+  WipedBytes shares;
+  WipedBytes x25519_secrets;
+  if (suite.adds_x25519()) {
+    WipedBytes scalars(orders.size() * kKeyBytes);
+    fill_random(scalars);
+    shares = x25519(scalars, kBasePoint, compute.backend);
+    x25519_secrets = x25519(scalars, points, compute.backend);
+  }
   for (size_t i = 0; i < orders.size(); i++) {
-    const Recipient& recipient = *orders[i].recipient;
-    Key scalar;
-    fill_random(scalar);
-    X25519 ephemeral(scalar);
-    const std::optional<Key> shared = ephemeral.agree(recipient.point);
-    if (!shared) throw Error(ErrorKind::kBadInput, std::string(kLowOrder));
-    const WipedBytes encapsulation = joined({{batch.outputs[i], batch.outputs.size}, ephemeral.point()});
-    const WrappingKey wrapping =
-        wrapping_key({recipient, encapsulation, {batch.secrets[i], kKeyBytes}, *shared});
+    const WipedBytes encapsulation = joined({{batch.outputs[i], batch.outputs.size}, key_at(shares, i)});
+    const WrappingKey wrapping = wrapping_key(
+        {*orders[i].recipient, encapsulation, key_at(kem_secrets, i), key_at(x25519_secrets, i)});
     std::array<u8, kSealedKeyBytes> sealed{};
     Aead(wrapping.key).seal(wrapping.nonce, *orders[i].key, sealed.data());
     *orders[i].stanza = stanza_for(suite, encapsulation, sealed);
@@ -129,24 +128,32 @@ void try_identity(const Identity& identity, std::span<const Candidate> all, std:
   }
   if (candidates.empty()) return;
   const Suite& suite = *identity.recipient().suite;
-  WipedBytes secrets(candidates.size() * kKeyBytes);
-  if (suite.kem != nullptr) {
-    std::vector<u8> ciphertexts;
-    for (const Candidate& each : candidates) {
-      const WipedBytes& encapsulation = each.wrapped->encapsulation;
-      ciphertexts.insert(ciphertexts.end(), encapsulation.begin(), encapsulation.end() - kKeyBytes);
-    }
-    suite.run(decaps_batch(*suite.kem, identity.kem_key(), ciphertexts, secrets), compute);
+  WipedBytes ciphertexts;
+  WipedBytes shares;
+  for (const Candidate& each : candidates) {
+    const Bytes encapsulation = each.wrapped->encapsulation;
+    if (suite.kem != nullptr) append(ciphertexts, {encapsulation.first(suite.kem->ciphertext_bytes)});
+    append(shares, {encapsulation.last(kKeyBytes)});
   }
-  X25519 ours(identity.scalar());
+  WipedBytes kem_secrets;
+  if (suite.kem != nullptr) {
+    kem_secrets.resize(candidates.size() * kKeyBytes);
+    Request request = decaps_batch(*suite.kem, identity.kem_key(), ciphertexts, kem_secrets);
+    // With statuses, a share of low order fails only its own stanza, which the loop below reports.
+    std::vector<u8> statuses(candidates.size());
+    request.statuses = rows_in(statuses.data(), 1);
+    suite.run(request, compute);
+  }
+  const WipedBytes x25519_secrets =
+      suite.adds_x25519() ? x25519(identity.scalar(), shares, compute.backend) : WipedBytes();
   const Search* settled = nullptr;
   for (size_t i = 0; i < candidates.size(); i++) {
     const auto [search, wrapped] = candidates[i];
     if (search == settled) continue;
     std::optional<FileKey> key;
-    if (const std::optional<Key> shared = ours.agree(Bytes(wrapped->encapsulation).last(kKeyBytes))) {
-      const WrappingKey wrapping = wrapping_key({identity.recipient(), wrapped->encapsulation,
-                                                 Bytes(secrets).subspan(i * kKeyBytes, kKeyBytes), *shared});
+    if (!hybrid::has_low_order(key_at(shares, i).data())) {
+      const WrappingKey wrapping = wrapping_key(
+          {identity.recipient(), wrapped->encapsulation, key_at(kem_secrets, i), key_at(x25519_secrets, i)});
       if (!Aead(wrapping.key).open(wrapping.nonce, wrapped->sealed, key.emplace().data())) continue;
     }
     settled = search;

@@ -24,7 +24,8 @@ Command convert_command() {
       {"input", "FILE", &options->inputs, "The files to read, in order; - is standard input", true},
       {"-o,--output", "FILE", &options->output, "The file to write; - is standard output", true},
       options->format_flag(
-          "ctru (default), pem, hex or raw; for ML-KEM keys also pkix, pkix-seed, pkix-expanded or der"),
+          "ctru (default), pem, hex or raw; for ML-KEM and X-Wing keys also pkix or der; for ML-KEM keys "
+          "also pkix-seed or pkix-expanded"),
       options->input_format_flag("the inputs; hex-seed or raw-seed for bare seeds"),
       options->input_scheme_flag(),
       options->kind_flag(),

@@ -10,7 +10,7 @@ Command decaps_command() {
       {"--secret-key", "FILE", &job.keys, "One key for every record, or one a record; - is standard input",
        true},
       {"--ciphertext", "FILE", &job.inputs, "The ciphertexts", true},
-      {"--shared-secret", "FILE", &job.secrets, "Where to write the 32-byte secrets; - is standard output",
+      {"--shared-secret", "FILE", &job.secrets, "Where to write the shared secrets; - is standard output",
        true},
       options->input_format_flag("the ciphertexts"),
       options->input_scheme_flag(),

@@ -10,7 +10,7 @@ Command encaps_command() {
       {"--public-key", "FILE", &job.keys, "One key for every record, or one a record; - is standard input",
        true},
       {"--ciphertext", "FILE", &job.outputs, "Where to write the ciphertexts; - is standard output", true},
-      {"--shared-secret", "FILE", &job.secrets, "Where to write the 32-byte secrets", true},
+      {"--shared-secret", "FILE", &job.secrets, "Where to write the shared secrets", true},
       options->input_format_flag("the public keys"),
       options->input_scheme_flag(),
       {"--count", "N", &job.count, "Encapsulations to make (default: one for each key)"},

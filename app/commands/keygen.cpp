@@ -24,7 +24,8 @@ Command keygen_command() {
        "For tests only: a raw or hex seed for each key pair, in place of randomness"},
       options->input_format_flag("the seeds"),
       options->format_flag(
-          "ctru (default), pem, hex or raw; for ML-KEM also pkix, pkix-seed, pkix-expanded or der"),
+          "ctru (default), pem, hex or raw; for ML-KEM and X-Wing also pkix or der; for ML-KEM also "
+          "pkix-seed or pkix-expanded"),
       options->compact_flag("Store each secret key as its seed"),
       options->passphrase_flag("Keep the secret keys under a passphrase, typed at the terminal"),
       options->passphrase_file_flag("Keep the secret keys under the passphrase in this file"),

@@ -32,7 +32,7 @@ Answer unless_malformed(Answer otherwise, const Look& look) {
 }
 
 bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
-  if (scheme.secret_key_bytes == scheme.key_seed_bytes) return false;  // any bytes would pass
+  if (scheme.secret_key_is_seed()) return false;  // any bytes would pass
   return unless_malformed(false, [&] {
     Input input("", records);
     Dispatcher dispatcher(scheme, "cpu", {.threads = 1});

@@ -21,7 +21,7 @@ Command pubkey_command() {
       options->input_format_flag("the secret keys"),
       options->input_scheme_flag(),
       options->compact_flag(),
-      options->format_flag("ctru (default), pem, hex or raw; for ML-KEM also pkix or der"),
+      options->format_flag("ctru (default), pem, hex or raw; for ML-KEM and X-Wing also pkix or der"),
       options->passphrase_file_flag(),
       options->force_flag(),
   };

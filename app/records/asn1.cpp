@@ -103,10 +103,11 @@ struct Algorithm {
   std::string_view name;
   const char* identifier;
 };
-// The algorithms that libcrypto 3.0 cannot name. The first three are schemes.
-constexpr std::array<Algorithm, 6> kAlgorithms = {{{"ml-kem-512", "2.16.840.1.101.3.4.4.1"},
+// The algorithms that libcrypto 3.0 cannot name. The first four are schemes.
+constexpr std::array<Algorithm, 7> kAlgorithms = {{{"ml-kem-512", "2.16.840.1.101.3.4.4.1"},
                                                    {"ml-kem-768", "2.16.840.1.101.3.4.4.2"},
                                                    {"ml-kem-1024", "2.16.840.1.101.3.4.4.3"},
+                                                   {"x-wing", "1.3.6.1.4.1.62253.25722"},
                                                    {"ML-DSA-44", "2.16.840.1.101.3.4.3.17"},
                                                    {"ML-DSA-65", "2.16.840.1.101.3.4.3.18"},
                                                    {"ML-DSA-87", "2.16.840.1.101.3.4.3.19"}}};
@@ -127,7 +128,7 @@ PkixObject object_of(PkixObject::Type type, const X509_ALGOR* algorithm) {
   const auto scheme = std::ranges::find(all_schemes(), object.algorithm, &SchemeEntry::name);
   if (known != kAlgorithms.end() && scheme != all_schemes().end()) object.scheme = &*scheme;
   if (parameters != V_ASN1_UNDEF && parameters != V_ASN1_NULL)
-    object.flaw = "parameters, which ML-KEM has not";
+    object.flaw = "parameters, which its algorithm does not have";
   return object;
 }
 
@@ -151,7 +152,8 @@ void take_public_bits(PkixObject& object, Bytes bits) {
   take_part(object, object.public_key, bits.subspan(1), object.scheme->public_key_bytes, "a public key");
 }
 
-// Also accepts the layouts that software wrote before the standard. Their lengths tell them apart.
+// X-Wing's key has nothing around it. For ML-KEM this also accepts the layouts that software wrote before the
+// standard, whose lengths tell them apart.
 void take_private_key(PkixObject& object, Bytes key) {
   const size_t key_bytes = object.scheme->secret_key_bytes;
   const size_t public_bytes = object.scheme->public_key_bytes;
@@ -159,8 +161,8 @@ void take_private_key(PkixObject& object, Bytes key) {
     take_part(object, object.seed, seed, object.scheme->key_seed_bytes, "a seed");
   };
   const auto take_key = [&](Bytes bytes) { take_part(object, object.secret_key, bytes, key_bytes, "a key"); };
+  if (key.size() == key_bytes || object.scheme->secret_key_is_seed()) return take_key(key);
   if (key.size() == object.scheme->key_seed_bytes) return take_seed(key);
-  if (key.size() == key_bytes) return take_key(key);
   const Value<KeyChoice, KeyChoice_it> choice(key);
   if (!choice) {
     object.flaw = "a private key in no known layout";
@@ -226,6 +228,21 @@ void set_octets(ASN1_OCTET_STRING* string, Bytes bytes) {
   Octets::require(ASN1_OCTET_STRING_set(string, bytes.data(), static_cast<int>(bytes.size())) == 1);
 }
 
+Buffer ml_kem_key_der(Bytes seed, Bytes secret_key) {
+  const Value<KeyChoice, KeyChoice_it> choice;
+  if (seed.empty() || secret_key.empty()) {
+    choice->value.octets = Octets().release();
+    choice->type = seed.empty() ? KeyChoice::kExpanded : KeyChoice::kSeed;
+    set_octets(choice->value.octets, seed.empty() ? secret_key : seed);
+  } else {
+    choice->value.both = Value<SeedAndKey, SeedAndKey_it>().release();
+    choice->type = KeyChoice::kBoth;
+    set_octets(choice->value.both->seed, seed);
+    set_octets(choice->value.both->key, secret_key);
+  }
+  return choice.der();
+}
+
 }  // namespace
 
 bool has_object_identifier(const Scheme& scheme) {
@@ -264,20 +281,9 @@ Buffer public_key_der(const Scheme& scheme, Bytes public_key) {
 }
 
 Buffer private_key_der(const Scheme& scheme, Bytes seed, Bytes secret_key) {
-  const Value<KeyChoice, KeyChoice_it> choice;
-  if (seed.empty() || secret_key.empty()) {
-    choice->value.octets = Octets().release();
-    choice->type = seed.empty() ? KeyChoice::kExpanded : KeyChoice::kSeed;
-    set_octets(choice->value.octets, seed.empty() ? secret_key : seed);
-  } else {
-    choice->value.both = Value<SeedAndKey, SeedAndKey_it>().release();
-    choice->type = KeyChoice::kBoth;
-    set_octets(choice->value.both->seed, seed);
-    set_octets(choice->value.both->key, secret_key);
-  }
   const Value<AsymmetricKey, AsymmetricKey_it> info;
   set_algorithm(info->algorithm, scheme);
-  set_octets(info->key, choice.der().bytes());
+  set_octets(info->key, scheme.secret_key_is_seed() ? secret_key : ml_kem_key_der(seed, secret_key).bytes());
   return info.der();
 }
 

@@ -1,4 +1,4 @@
-// One key or certificate in DER, which libcrypto parses and writes. It need not know ML-KEM.
+// One key or certificate in DER, which libcrypto parses and writes. It need not know the algorithm.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ struct PkixObject {
   Type type = Type::kPublicKey;
   const SchemeEntry* scheme = nullptr;  // null for another algorithm
   std::string algorithm;                // its name
-  std::string flaw;                     // what is wrong with an ML-KEM key, if anything
+  std::string flaw;                     // what is wrong with a scheme's key, if anything
   std::string place;                    // in its file: "line 3", or "byte 1207" without boundary lines
   // Each is empty or of the scheme's size. Nothing has checked that they belong together.
   Buffer public_key;
@@ -33,7 +33,8 @@ std::optional<size_t> sequence_size(Bytes start);
 // None unless `der` is exactly one such object, of any algorithm.
 std::optional<PkixObject> parse_der(Bytes der);
 
-// SubjectPublicKeyInfo, and PKCS #8 with the seed, the expanded key or both.
+// SubjectPublicKeyInfo, and PKCS #8. For ML-KEM that has the seed, the secret key or both, and for X-Wing
+// only the secret key.
 Buffer public_key_der(const Scheme& scheme, Bytes public_key);
 Buffer private_key_der(const Scheme& scheme, Bytes seed, Bytes secret_key);
 

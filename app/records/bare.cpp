@@ -18,8 +18,8 @@ constexpr size_t kWrapTolerance = 2;
 
 std::string_view advice_on_compact(const Description& description, u64 bytes_found) {
   if (description.compact) return "; --compact, raw-seed and hex-seed are only for keys that are seeds";
-  const bool fits =
-      description.kind == Kind::kSecretKey && bytes_found % description.scheme->key_seed_bytes == 0;
+  const bool fits = description.kind == Kind::kSecretKey && !description.holds_seeds() &&
+                    bytes_found % description.scheme->key_seed_bytes == 0;
   return fits ? kSeedAdvice : "";
 }
 

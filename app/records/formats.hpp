@@ -17,8 +17,8 @@ inline constexpr std::string_view kContainerLabelStart = "CTRUGPU ";
 std::unique_ptr<RecordReader> read_container(Input& input, std::unique_ptr<PemReader> pem = nullptr);
 std::unique_ptr<RecordWriter> write_container(Sink& sink, const Description& description);
 
-// pkix.cpp: ML-KEM keys as SubjectPublicKeyInfo, PKCS #8 or X.509. `pem` is as above. The reader expands a
-// key that comes as a seed, and keeps the seed in the block.
+// pkix.cpp: ML-KEM and X-Wing keys as SubjectPublicKeyInfo, PKCS #8 or X.509. `pem` is as above. The reader
+// expands an ML-KEM key that comes as a seed, and keeps the seed in the block.
 std::unique_ptr<RecordReader> read_pkix(Input& input, std::unique_ptr<PemReader> pem,
                                         const Expected& expected);
 std::unique_ptr<RecordWriter> write_pkix(Sink& sink, const Description& description);

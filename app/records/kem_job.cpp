@@ -125,7 +125,7 @@ class KemRun {
 
   // The engine would not reveal seeds that it derived itself.
   [[nodiscard]] bool writes_seeds() const {
-    return secrets_.description.compact || keeps_seeds(secrets_.description.format);
+    return secrets_.description.compact || secrets_.description.keeps_seeds();
   }
 
   [[nodiscard]] size_t bytes_of(std::optional<Kind> kind) const {
@@ -189,8 +189,7 @@ class KemRun {
                       slot.first + error.index() + 1, dispatcher.scheme().name));
     }
     if (outputs_.description.naming != KeyNaming::kNone) name_keys(pairing, slot, dispatcher);
-    if (keeps_seeds(secrets_.description.format) && !secrets_.description.compact)
-      slot.secrets.keep_seeds(slot.inputs);
+    if (secrets_.description.keeps_seeds()) slot.secrets.keep_seeds(slot.inputs);
     for (const OutputFile* file : {&outputs_, &secrets_}) {
       if (file->writer) file->writer->prepare(slot.*file->column);
     }

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "app/records/crc32c.hpp"
+#include "base/constant_time.hpp"
 #include "base/thread_pool.hpp"
 #include "engine/key_work.hpp"
 #include "portable/sponge.hpp"
+#include "scheme/hybrid.hpp"
 
 namespace ctrugpu::files {
 namespace {
@@ -33,11 +35,10 @@ KeyPairs key_pairs_of(const Block& seeds, Dispatcher& dispatcher) {
   return pairs;
 }
 
-// Any bytes are a seed, so nothing else would notice --compact on a file of expanded keys.
+// Any bytes of the right size are a seed, so nothing else would notice --compact on a file of expanded keys.
 void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& dispatcher) {
   const SchemeEntry& scheme = dispatcher.scheme();
-  if (scheme.secret_key_is_seed() || seeds.first != 0 || seeds.records().size() < scheme.secret_key_bytes)
-    return;
+  if (seeds.records().size() < scheme.secret_key_bytes) return;
   const bool valid = scheme.key_tools->secret_key_is_valid(seeds.storage.data());
   wipe_stack();
   u8 status = 0;
@@ -46,6 +47,25 @@ void refuse_expanded_keys(const Block& seeds, const Source& file, Dispatcher& di
   throw file.bad_input(
       "expected seeds, as --compact or --input-format says, found an expanded key, from which no seed can be "
       "recovered");
+}
+
+// An X-Wing public key is as long as 38 secret keys, and the expanded keys of other programs are whole
+// numbers of them too. Both start with 768 of ML-KEM's 12-bit coefficients, and random bytes have that many
+// in range less than once in 2^229 files.
+void refuse_other_x_wing_keys(const Block& seeds, const Source& file) {
+  constexpr size_t kVectorBytes = XWing::MlKem::kVectorBytes;
+  const Bytes bytes = seeds.records();
+  if (bytes.size() < kVectorBytes) return;
+  u32 out_of_range = 0;
+  for (size_t i = 0; i < kVectorBytes; i += 3) {
+    const i32 pair = bytes[i] | bytes[i + 1] << 8 | bytes[i + 2] << 16;
+    out_of_range |= mask_if_negative((ml_kem::kQ - 1 - (pair & 0xfff)) | (ml_kem::kQ - 1 - (pair >> 12)));
+  }
+  if (declassify(out_of_range) != 0) return;  // It is the same for all random seeds.
+  throw file.bad_input(
+      fmt::format("expected x-wing secret keys, which are {} random bytes each, found what looks like a "
+                  "public or expanded key",
+                  seeds.record_bytes));
 }
 
 // So many seeds can be as long as a whole number of keys.
@@ -94,8 +114,13 @@ bool may_hide_damage(const Description& description) {
 
 std::optional<Block> check_keys(Block& keys, const Description& description, const Source& file,
                                 Dispatcher& dispatcher) {
-  if (description.compact) {
-    if (may_hide_damage(description)) refuse_expanded_keys(keys, file, dispatcher);
+  if (description.holds_seeds()) {
+    if (keys.first != 0 || !may_hide_damage(description)) return std::nullopt;
+    if (description.scheme->secret_key_is_seed()) {
+      refuse_other_x_wing_keys(keys, file);
+    } else {
+      refuse_expanded_keys(keys, file, dispatcher);
+    }
     return std::nullopt;
   }
   // A key that came with its seed has been compared with what that gives.
@@ -127,7 +152,7 @@ Error invalid_key(u64 index, const Description& description, const Source& file)
 }
 
 Block public_keys_of(const Block& valid_secret_keys, const Description& description, Dispatcher& dispatcher) {
-  if (description.compact) return key_pairs_of(valid_secret_keys, dispatcher).public_keys;
+  if (description.holds_seeds()) return key_pairs_of(valid_secret_keys, dispatcher).public_keys;
   Block public_keys = valid_secret_keys.alike(description.scheme->public_key_bytes);
   in_parallel(
       public_keys.frames(),

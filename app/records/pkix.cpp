@@ -61,7 +61,8 @@ class PkixReader final : public RecordReader {
     if (secret) block.seeds.resize(keys.size());
     in_parallel(keys.size(), [&](size_t index) {
       PkixKey& key = keys[index];
-      complete(key);
+      // A secret key that comes alone has no other part to agree with.
+      if (key.seed.size() != 0 || key.public_key.size() != 0) complete(key);
       std::memcpy(block.record(index).data(), (secret ? key.secret_key : key.public_key).data(),
                   block.record_bytes);
       if (secret && key.seed.size() != 0)
@@ -153,7 +154,7 @@ class PkixWriter final : public RecordWriter {
     const Bytes record = block.record(index);
     if (description_.kind == Kind::kPublicKey) return public_key_der(scheme, record);
     if (description_.compact) return private_key_der(scheme, record, {});
-    if (block.seeds.empty() || !keeps_seeds(description_.format)) return private_key_der(scheme, {}, record);
+    if (block.seeds.empty() || !description_.keeps_seeds()) return private_key_der(scheme, {}, record);
     const std::optional<KeygenSeed>& seed = block.seeds[index];
     if (!seed) return private_key_der(scheme, {}, record);
     // PEM gets the combined form that OpenSSL writes. DER gets the seed alone, which more libraries load.
@@ -175,8 +176,15 @@ void require_pkix_form(const Description& description) {
         fmt::format("--format {} is for keys; other programs take ciphertexts in --format raw", format));
   }
   if (!has_object_identifier(*description.scheme)) {
+    throw Error(
+        ErrorKind::kUsage,
+        fmt::format("--format {} is for ML-KEM and X-Wing; {} has no standard form, so use --format pem, "
+                    "or raw for other programs",
+                    format, description.scheme->name));
+  }
+  if (description.format == Format::kPkixExpanded && description.holds_seeds()) {
     throw Error(ErrorKind::kUsage,
-                fmt::format("--format {} is for ML-KEM; {} has no standard form, so use --format pem", format,
+                fmt::format("an {} secret key is its seed, and is never written expanded; use --format pkix",
                             description.scheme->name));
   }
 }

@@ -14,7 +14,7 @@ constexpr size_t kMaxDerBytes = Input::kMaxLookAhead;
 constexpr size_t kMaxUnmatched = 1000;
 // The iterations allowed for all the encrypted keys of a file together. They take a few seconds.
 constexpr double kMaxWork = 20e6;
-constexpr std::string_view kWanted = "an ML-KEM key or certificate";
+constexpr std::string_view kWanted = "an ML-KEM or X-Wing key or certificate";
 
 }  // namespace
 

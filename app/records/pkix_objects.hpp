@@ -1,4 +1,4 @@
-// Reads the ML-KEM keys and certificates of a PEM, base64 or DER file, one at a time.
+// Reads the ML-KEM and X-Wing keys and certificates of a PEM, base64 or DER file, one at a time.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ namespace ctrugpu::files {
 inline constexpr std::array<std::string_view, 4> kPkixLabels = {  // by PkixObject::Type
     "PUBLIC KEY", "PRIVATE KEY", "CERTIFICATE", "ENCRYPTED PRIVATE KEY"};
 
-// ML-KEM cannot sign, so the issuers in a chain have other algorithms, and their certificates are skipped.
+// A KEM cannot sign, so the issuers in a chain have other algorithms, and their certificates are skipped.
 // Any other key of another algorithm is an error.
 class PkixObjects {
  public:

@@ -15,10 +15,11 @@ namespace {
 Description describe_bare(const Input& input, Format format, const Expected& expected) {
   const SchemeEntry* scheme = expected.scheme != nullptr ? expected.scheme : expected.scheme_if_bare;
   if (scheme != nullptr && expected.kind)
-    return {format, *expected.kind, scheme, KeyNaming::kNone, expected.compact_if_bare};
+    return {format, *expected.kind, scheme, KeyNaming::kNone,
+            expected.compact_if_bare && !scheme->secret_key_is_seed()};
   const bool may_be_compact =
       expected.kind.value_or(Kind::kSecretKey) == Kind::kSecretKey && !expected.compact_if_bare;
-  throw Error(ErrorKind::kUsage, fmt::format("{}: is not a ctru file or an ML-KEM key in PEM or DER, so it "
+  throw Error(ErrorKind::kUsage, fmt::format("{}: is not a ctru file or a standard key in PEM or DER, so it "
                                              "does not say what it holds; if that is {} records, add {}{}",
                                              input.name(), name_of(format),
                                              expected.kind       ? "--scheme"
@@ -111,8 +112,10 @@ Description describe_output(Format format, Kind kind, const SchemeEntry& scheme,
   if (compact && format == Format::kPkixExpanded)
     throw Error(ErrorKind::kUsage,
                 "--compact asks for seeds, and --format pkix-expanded for none; use --format pkix");
+  // A secret key that is its own seed has one form, whether or not a compact one is asked for.
+  const bool has_compact_form = kind == Kind::kSecretKey && !scheme.secret_key_is_seed();
   const Description description = {format, kind, &scheme, is_container(format) ? naming : KeyNaming::kNone,
-                                   kind == Kind::kSecretKey && (compact || format == Format::kPkixSeed)};
+                                   has_compact_form && (compact || format == Format::kPkixSeed)};
   if (is_pkix(format)) require_pkix_form(description);
   return description;
 }

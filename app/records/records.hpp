@@ -53,10 +53,6 @@ constexpr bool is_text(Format format) {
 constexpr bool is_pkix(Format format) {
   return format >= Format::kPkix;
 }
-// Whether the format stores a secret key's seed where that is known, and otherwise the expanded key.
-constexpr bool keeps_seeds(Format format) {
-  return format == Format::kPkix || format == Format::kDer;
-}
 
 using Fingerprint = std::array<u8, 16>;
 
@@ -65,10 +61,18 @@ struct Description {
   Kind kind = Kind::kPublicKey;
   const SchemeEntry* scheme = nullptr;
   KeyNaming naming = KeyNaming::kNone;
-  bool compact = false;       // each secret key is its seed
+  bool compact = false;       // each secret key is a seed in place of the scheme's usual secret key
   Fingerprint only_key = {};  // set by a reader, under KeyNaming::kOneKey
 
   [[nodiscard]] size_t record_bytes() const;
+  // Whether each record is a key's seed. That is true of compact keys, and of every X-Wing secret key.
+  [[nodiscard]] bool holds_seeds() const {
+    return compact || (kind == Kind::kSecretKey && scheme->secret_key_is_seed());
+  }
+  // Whether each record is an expanded key, whose seed the format stores too if that is known.
+  [[nodiscard]] bool keeps_seeds() const {
+    return (format == Format::kPkix || format == Format::kDer) && kind == Kind::kSecretKey && !holds_seeds();
+  }
   // "secret key", or "compact secret key".
   [[nodiscard]] std::string noun() const;
 };

@@ -48,7 +48,7 @@ std::optional<Block> checked_and_converted(Excerpt& excerpt, const Description& 
   if (to.compact == from.compact) return std::nullopt;
   if (to.compact) return seeds_of(excerpt);
   Block keys = expanded(block, dispatcher);
-  if (keeps_seeds(to.format)) keys.keep_seeds(block);
+  if (to.keeps_seeds()) keys.keep_seeds(block);
   return keys;
 }
 

@@ -32,6 +32,7 @@ constexpr std::array kBinarySignatures = {
     Signature{FileType::kDer, "\x02\x01\0\x30?\x06"sv, 2, 4},     // PKCS #8
     Signature{FileType::kDer, "\x02\x01\x01\x30?\x06"sv, 2, 4},   // PKCS #8 with a public key
     Signature{FileType::kDer, "\x30?\x06\x09\x60\x86"sv, 2, 4},   // a public key for one of NIST's algorithms
+    Signature{FileType::kDer, "\x30?\x06\x0b\x2b\x06"sv, 2, 4},   // a public key for X-Wing
     Signature{FileType::kDer, "\x30?\x06?\x2a\x86\x48"sv, 2, 4},  // an encrypted key, or RSA's or a curve's
     Signature{FileType::kDer, "\x30\x81?\x06\x09\x2a\x86"sv, 3, 4},  // an encrypted key with a long salt
     Signature{FileType::kDer, "\xa0\x03\x02\x01\x02"sv, 6, 8},       // X.509 version 3, in a second SEQUENCE

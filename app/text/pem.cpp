@@ -64,10 +64,11 @@ bool PemReader::next_block() {
         throw lines_.bad_line("expected a BEGIN line before this END line, found none");
       const std::string_view digits = longest_digits(*line);
       const bool is_data = digits.size() > kMaxWordLength && !digits.starts_with("age1");
-      // In base64, DER of 80 bytes or more starts with MF to MI, and a container with iUNU.
-      const bool starts_key =
-          is_data && stray_digits == 0 &&
-          ((digits[0] == 'M' && digits[1] >= 'F' && digits[1] <= 'I') || digits.starts_with("iUNU"));
+      // In base64, DER of 80 bytes or more starts with MF to MI, an X-Wing secret key with MDQC, and a
+      // container with iUNU.
+      const bool starts_key = is_data && stray_digits == 0 &&
+                              ((digits[0] == 'M' && digits[1] >= 'F' && digits[1] <= 'I') ||
+                               digits.starts_with("MDQC") || digits.starts_with("iUNU"));
       stray_digits = is_data ? stray_digits + digits.size() : 0;
       if (!starts_key && stray_digits <= kMaxMailSignatureDigits) continue;
       throw lines_.bad_line(

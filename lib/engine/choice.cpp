@@ -26,14 +26,26 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// The hybrids' names in standards and in other programs, without punctuation. The two hybrids differ in
+// little but the order of those names, and their keys and secrets are not interchangeable.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kOtherNames = {
+    {{"xwing", "x-wing"}, {"mlkem768x25519", "x-wing"}, {"x25519mlkem768", "x25519-ml-kem-768"}}};
+
 // A near name is offered only for a slip of the hand, since another algorithm's keys would not work with it.
 std::string advice_on(const std::string& wanted, const SchemeEntry& nearest) {
   constexpr size_t kMaxTypos = 3;
+  std::string bare = wanted;
+  std::erase_if(bare, [](unsigned char c) { return std::isalnum(c) == 0; });
+  for (const auto& [other, ours] : kOtherNames) {
+    if (bare == other) return fmt::format("did you mean {}?", ours);
+  }
   const auto has = [&](std::string_view part) { return wanted.find(part) != std::string::npos; };
   if (has("kyber")) return "Kyber is not another name for ML-KEM: their shared secrets differ.";
   const bool other_family = has("sntru") || has("ntrulpr") || has("ntru-prime") || has("ntruprime") ||
                             has("hrss") || has("dsa") || (has("mlkem") && !wanted.starts_with("mlkem"));
-  if (other_family || edit_distance(wanted, nearest.name) > kMaxTypos)
+  // TLS has further hybrids, whose names differ from ours only in the size of ML-KEM.
+  const bool other_hybrid = has("x25519") && (has("512") || has("1024"));
+  if (other_family || other_hybrid || edit_distance(wanted, nearest.name) > kMaxTypos)
     return "that algorithm is not supported.";
   return fmt::format("did you mean {}?", nearest.name);
 }

@@ -188,7 +188,7 @@ void define(nb::module_& module) {
     type.attr("__doc__") = doc;
   };
   publish(nb::exception<BadKey>(module, "BadKeyError", PyExc_ValueError),
-          "A key failed its scheme's checks. The message counts records from 1.");
+          "A key, or a hybrid's ciphertext, failed its scheme's checks. The message counts records from 1.");
   publish(nb::exception<Unavailable>(module, "UnavailableError", PyExc_RuntimeError),
           "The back end cannot run here, or its memory ran out.");
 

@@ -1,6 +1,7 @@
 // The hybrids of scheme/hybrid.hpp. ML-KEM takes the whole batch, so that it expands a shared key once.
 // X25519 then takes it in runs of records that share an inversion.
 #include "scheme/hybrid_halves.hpp"
+#include "simd/curve.hpp"
 #include "simd/sponge.hpp"
 #include "simd/x25519.hpp"
 
@@ -124,6 +125,13 @@ class Hybrid {
   }
 };
 
+void multiply_in_runs(size_t count, Column<const u8> scalars, Column<const u8> points, Column<u8> results) {
+  for (size_t start = 0; start < count; start += curve::kMaxRecords) {
+    curve::multiply(lesser(curve::kMaxRecords, count - start), scalars.from(start), points.from(start),
+                    results.from(start));
+  }
+}
+
 }  // namespace
 }  // namespace ctrugpu::simd::CTRUGPU_TARGET
 
@@ -134,5 +142,8 @@ const CpuKem For<XWing, CTRUGPU_TARGET::kTarget>::kKem = CTRUGPU_TARGET::Hybrid<
 template <>
 const CpuKem For<X25519MlKem768, CTRUGPU_TARGET::kTarget>::kKem =
     CTRUGPU_TARGET::Hybrid<X25519MlKem768>::kem();
+
+template <>
+const CurveMultiply CurveFor<CTRUGPU_TARGET::kTarget>::kMultiply = CTRUGPU_TARGET::multiply_in_runs;
 
 }  // namespace ctrugpu::simd

@@ -1,5 +1,7 @@
 #include "app/age/bech32.hpp"
 #include "app/age/file.hpp"
+#include "app/age/wrap.hpp"
+#include "app/age/x25519.hpp"
 #include "app/text/encoding.hpp"
 #include "engine/choice.hpp"
 #include "tests/age/support.hpp"
@@ -128,6 +130,30 @@ TEST_CASE("a payload that is written or read as a layer keeps every length, and 
         CHECK(test::error_of([&] { read(damaged); }).kind() == ErrorKind::kBadInput);
     }
   }
+}
+
+TEST_CASE("a share of low order fails its own file, and no other in the batch") {
+  for (const std::string_view scheme : {"x-wing", "ctru-768"}) {
+    CAPTURE(scheme);
+    std::vector<FileKey> keys(3);
+    for (size_t i = 0; i < keys.size(); i++) keys[i].fill(static_cast<u8>(i + 1));
+    std::vector<Search> searches;
+    for (const std::vector<Stanza>& stanzas : wrap(keys, {&recipient_for(scheme), 1}))
+      searches.emplace_back(stanzas);
+    std::ranges::fill(std::span(searches[1].wrapped.front().encapsulation).last(kKeyBytes), 0);
+    unwrap(searches, test::sample_keyring().identities);
+    CHECK((searches[0].key == keys[0] && !searches[1].key && searches[2].key == keys[2]));
+    CHECK(searches[1].problem.find("low order") != std::string::npos);
+  }
+}
+
+TEST_CASE("X25519 equals portable's for more points than share an inversion") {
+  const std::vector<u8> scalars = test::seeded_bytes(131 * kKeyBytes, 1);
+  const std::vector<u8> points = test::seeded_bytes(scalars.size(), 2);
+  const Bytes one = key_at(scalars, 0);
+  CHECK(x25519(scalars, points, "cpu") == x25519(scalars, points, "portable"));
+  CHECK(x25519(scalars, kBasePoint, "cpu") == x25519(scalars, kBasePoint, "portable"));
+  CHECK(x25519(one, points, "cpu") == x25519(one, points, "portable"));
 }
 
 TEST_CASE("a header is neither written nor read past age's limits") {

@@ -90,7 +90,8 @@ class KeysTest(AgeTest):
 
     def test_keygen_refuses_what_does_not_apply(self):
         keygen = "keygen --age --public-key key.pub --secret-key key"
-        self.fails(USAGE, keygen, "--scheme ml-kem-1024", saying=["no age recipient type", "ml-kem-768"])
+        for scheme in ("ml-kem-1024", "x25519-ml-kem-768"):
+            self.fails(USAGE, keygen, "--scheme", scheme, saying=["no age recipient type", "x-wing"])
         for flag in ["--count 0", "--format pem", "--seeds /dev/zero", "--backend gpu"]:
             self.fails(USAGE, keygen, flag, saying=flag.split()[0])
         for backend in ["AUTO", "Cpu"]:

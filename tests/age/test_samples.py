@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+import itertools
 import struct
 
 import support
@@ -16,6 +17,7 @@ from age_support import (
     header_stanzas,
     sample_key,
     unb64,
+    unbech32,
 )
 
 
@@ -53,14 +55,23 @@ def hkdf(material, info):
 
 class SamplesTest(AgeTest):
     def test_each_identity_gives_its_recipient_and_opens_its_file(self):
-        for scheme in [*SCHEMES, "x25519"]:
-            with self.subTest(scheme):
+        for scheme, backend in itertools.product([*SCHEMES, "x25519"], ["", "--backend portable"]):
+            with self.subTest(scheme=scheme, backend=backend):
                 identity = SAMPLES / f"{scheme}.identity"
-                recipient = self.succeeds("pubkey --public-key - --secret-key", identity)
+                recipient = self.succeeds("pubkey --public-key - --secret-key", identity, backend)
                 self.assertEqual(recipient, (SAMPLES / f"{scheme}.recipient").read_bytes())
                 self.assertEqual(
-                    self.succeeds("decrypt -i", identity, SAMPLES / f"{scheme}.age"), SAMPLE_TEXT
+                    self.succeeds("decrypt -i", identity, backend, SAMPLES / f"{scheme}.age"), SAMPLE_TEXT
                 )
+
+    def test_age_s_own_hybrid_is_x_wing_under_either_name(self):
+        for scheme in ("x-wing", "ml-kem-768"):
+            self.keygen(scheme, scheme)
+            identity = self.read(scheme).decode().split()[-1]
+            line = "pubkey --scheme x-wing --format raw --secret-key - --public-key -"
+            public = self.succeeds(line, input=unbech32(identity))
+            self.assertEqual(identity, bech32("AGE-SECRET-KEY-PQ-", unbech32(identity)))
+            self.assertEqual(self.read(scheme + ".pub").decode(), bech32("age1pq", public) + "\n")
 
     def test_the_plugin_suites_follow_their_specification(self):
         """Only the bare KEM is the product's here."""

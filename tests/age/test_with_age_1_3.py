@@ -1,4 +1,4 @@
-"""With age 1.3 or later, which CTRUGPU_AGE names, ML-KEM files need no plugin."""
+"""With age 1.3 or later, which CTRUGPU_AGE names, X-Wing files need no plugin."""
 
 import os
 
@@ -15,7 +15,7 @@ class WithNewAgeTest(AgeTest):
         super().setUp()
 
     def test_our_key(self):
-        self.keygen(scheme="ml-kem-768")
+        self.keygen(scheme="x-wing")
         self.assertEqual(self.age_gives(AGE + "-keygen", "-y key"), self.read("key.pub"))
         self.pass_both_ways(AGE, SIZES, plugin=False)
 

@@ -4,7 +4,8 @@ function(ctrugpu_cli_test name script)
     return()
   endif()
   ctrugpu_test(${name} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT_MODIFICATION
+    "PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
 endfunction()
 
 add_library(faults MODULE faults.cpp)
@@ -13,7 +14,8 @@ target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(faults PRIVATE -O0 -fno-sanitize=all)
 target_link_options(faults PRIVATE -fno-sanitize=all)
 
-foreach(name commands formats outputs secret_keys pkix other_tools compact selection protected_keys openssl)
+foreach(name commands formats outputs secret_keys pkix other_tools compact selection protected_keys hybrids openssl
+    pyca)
   ctrugpu_cli_test(cli_${name} test_${name}.py)
 endforeach()
 if(CTRUGPU_HAVE_CUDA)

@@ -1,6 +1,7 @@
 """Keys and certificates as other tools lay them out, sharing no code with the product."""
 
 ML_KEM = {"ml-kem-512": 1, "ml-kem-768": 2, "ml-kem-1024": 3}
+X_WING = bytes.fromhex("060b2b0601040183e62d81c87a")
 ELLIPTIC_CURVE = bytes.fromhex("06072a8648ce3d020106082a8648ce3d030107")
 ML_DSA_65 = bytes.fromhex("0609608648016503040312")
 PBES2 = bytes.fromhex("06092a864886f70d01050d")

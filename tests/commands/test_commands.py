@@ -6,16 +6,20 @@ import itertools
 import json
 import os
 import random
+from collections import namedtuple
 
 from reference import split
 from support import BAD_INPUT, INPUT_OUTPUT, UNAVAILABLE, USAGE, WRONG_KEY, CliTest, main
 
 FORMATS = ["ctru", "pem", "hex", "raw"]
+HYBRIDS = ["x-wing", "x25519-ml-kem-768"]
 SCHEMES = [
     *["ctru-prime-653", "ctru-prime-761", "ctru-prime-1277", "ctru-768", "cntr-768"],
     *["ml-kem-512", "ml-kem-768", "ml-kem-1024", "ntru-hps-2048-509", "ntru-hps-2048-677"],
+    *HYBRIDS,
 ]
-HYBRIDS = {"x-wing": 32, "x25519-ml-kem-768": 64}  # with the sizes of their secrets
+Sizes = namedtuple("Sizes", "seed secret")
+SIZES = dict.fromkeys(SCHEMES, Sizes(64, 32)) | {"x-wing": Sizes(32, 32), "x25519-ml-kem-768": Sizes(96, 64)}
 SCHEME = "--scheme ctru-768"  # its keys are quick to make
 PUBLIC_KEY_BYTES, SECRET_KEY_BYTES, CIPHERTEXT_BYTES = 1152, 1568, 960
 KEYGEN = f"keygen {SCHEME} --public-key pk --secret-key sk"
@@ -47,12 +51,9 @@ class RoundTrips(CliTest):
     def test_every_scheme_in_every_format(self):
         for index, (scheme, form) in enumerate(itertools.product(SCHEMES, FORMATS)):
             with self.subTest(scheme=scheme, format=form):
-                self.round_trip(3 if index % 3 else 1, 3, f"--scheme {scheme} --format {form}")
-
-    def test_the_hybrids_in_every_format(self):
-        for (scheme, size), form in itertools.product(HYBRIDS.items(), FORMATS):
-            with self.subTest(scheme=scheme, format=form):
-                self.round_trip(3, 3, f"--scheme {scheme} --format {form}", size)
+                self.round_trip(
+                    3 if index % 3 else 1, 3, f"--scheme {scheme} --format {form}", SIZES[scheme].secret
+                )
 
     def test_counts_around_frames_and_blocks(self):
         # One thread makes the blocks after the first 1024 records long.
@@ -227,24 +228,22 @@ class Mismatches(CliTest):
             self.succeeds(ENCAPS, flags, "--format raw --force")
             for name in ("pk", "sk"):
                 self.write(name, fill * len(self.read(name)))
-            for line in (
-                ENCAPS + " --force",
-                DECAPS,
-                "pubkey --secret-key sk --public-key p",
-                "inspect pk --kind public-key",
-            ):
+            lines = [ENCAPS + " --force", "inspect pk --kind public-key"]
+            if scheme != "x-wing":  # whose secret key is a seed, which may have any value
+                lines += [DECAPS, "pubkey --secret-key sk --public-key p"]
+            for line in lines:
                 self.fails(BAD_INPUT, line, flags, saying=f"k: record 1: expected a valid {scheme}")
 
     def test_a_secret_key_with_a_changed_coefficient(self):
-        for scheme, count in itertools.product(SCHEMES, (1, 3)):
+        for scheme, count in itertools.product((each for each in SCHEMES if each != "x-wing"), (1, 3)):
             flags = f"--scheme {scheme} --format raw --force"
-            seeds = random.Random(count).randbytes(64 * count)
+            seeds = random.Random(count).randbytes(SIZES[scheme].seed * count)
             self.succeeds("keygen --seeds - --public-key pk --secret-key sk", flags, input=seeds)
             self.succeeds(ENCAPS, flags)
             keys = bytearray(self.read("sk"))
             last = len(keys) - len(keys) // count + 3  # the constant term of f has its own range
             # Exchanging two of the packed units that open a key leaves every coefficient in range.
-            size = 3 if scheme.startswith("ml-kem") else 1
+            size = 3 if "ml-kem" in scheme else 1
             units = split(keys[last : last + 30], size)
             other = next(i for i, unit in enumerate(units) if unit != units[0])
             units[0], units[other] = units[other], units[0]

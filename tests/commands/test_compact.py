@@ -7,7 +7,7 @@ import random
 import reference
 from reference import EACH_RECORD, split, unpem
 from support import BAD_INPUT, ROOT, USAGE, WRONG_KEY, CliTest, main
-from test_commands import DECAPS, ENCAPS, FORMATS, SCHEME, SCHEMES
+from test_commands import DECAPS, ENCAPS, FORMATS, SCHEME, SCHEMES, SIZES
 
 SAMPLES = ROOT / "tests/records/samples"
 KEYGEN = "keygen --force --public-key pk --secret-key sk"
@@ -15,9 +15,10 @@ KEYGEN = "keygen --force --public-key pk --secret-key sk"
 
 class Compact(CliTest):
     def test_every_scheme_gives_the_keys_of_its_seeds(self):
-        for scheme, form, count in zip(SCHEMES * 2, itertools.cycle(FORMATS), [1] * 10 + [3] * 10):
+        for index, (scheme, count) in enumerate(itertools.product(SCHEMES, (1, 3))):
+            form = FORMATS[(index + index // 4) % 4]
             with self.subTest(scheme=scheme, format=form, count=count):
-                seeds = random.Random(count).randbytes(64 * count)
+                seeds = random.Random(count).randbytes(SIZES[scheme].seed * count)
                 self.succeeds(KEYGEN, f"--scheme {scheme} --seeds -", input=seeds)
                 public, expanded = self.read("pk"), self.read("sk")
                 self.succeeds(ENCAPS, "--force")
@@ -90,8 +91,10 @@ class Compact(CliTest):
         self.fails(USAGE, "inspect -", input=bytes(range(64)), saying=["--scheme", "--compact"])
 
     def test_expanded_keys_are_never_taken_for_seeds(self):
-        for scheme, form in itertools.product(("ctru-768", "ml-kem-768", "ntru-hps-2048-509"), FORMATS):
-            self.succeeds(KEYGEN, f"--scheme {scheme} --count 64 --format {form}")
+        for scheme, form in itertools.product(
+            ("ctru-768", "ml-kem-768", "ntru-hps-2048-509", "x25519-ml-kem-768"), FORMATS
+        ):
+            self.succeeds(KEYGEN, f"--scheme {scheme} --count {SIZES[scheme].seed} --format {form}")
             convert = f"convert sk -o out --scheme {scheme}"
             self.fails(BAD_INPUT, convert, "--compact", saying="no seed can be recovered")
             if form in ("hex", "raw"):

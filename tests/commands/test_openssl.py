@@ -1,4 +1,4 @@
-"""ML-KEM keys, ciphertexts and secrets pass both ways with OpenSSL 3.5 or later.
+"""Keys, ciphertexts and secrets of ML-KEM and X25519MLKEM768 pass both ways with OpenSSL 3.5 or later.
 
 CTRUGPU_OPENSSL names its executable, if that is not the first openssl on the PATH.
 """
@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import unittest
 
+from libcrypto import Libcrypto
 from support import TIMEOUT, CliTest, main
 
 OPENSSL = os.environ.get("CTRUGPU_OPENSSL") or shutil.which("openssl")
@@ -86,6 +87,27 @@ class OpenSsl(CliTest):
                     "convert encrypted --passphrase-file pw --no-passphrase -o - --format pkix"
                 )
                 self.assertEqual(opened, self.read("sk"))
+
+    def test_x25519mlkem768(self):
+        theirs, flags = (
+            Libcrypto(OPENSSL, "X25519MLKEM768"),
+            "--scheme x25519-ml-kem-768 --format raw --force",
+        )
+        self.succeeds("keygen --public-key pk --secret-key sk", flags)
+        for maker, (public, secret) in {
+            "we": (self.read("pk"), self.read("sk")),
+            "they": theirs.keygen(),
+        }.items():
+            with self.subTest(keys_made_by=maker):
+                self.write("sk", secret)
+                self.assertEqual(self.succeeds("pubkey --secret-key sk --public-key -", flags), public)
+                sent = self.succeeds(
+                    "encaps --public-key - --ciphertext ct --shared-secret -", flags, input=public
+                )
+                self.assertEqual(theirs.decaps(secret, self.read("ct")), sent)
+                ciphertext, sent = theirs.encaps(public)
+                line = "decaps --secret-key sk --ciphertext - --shared-secret -"
+                self.assertEqual(self.succeeds(line, flags, input=ciphertext), sent)
 
 
 if __name__ == "__main__":

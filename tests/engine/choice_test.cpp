@@ -27,8 +27,18 @@ TEST_CASE("an unknown scheme is a usage error that suggests the nearest") {
   CHECK(mentions(refusal("ctru-prime-671"), "did you mean ctru-prime-"));
   CHECK(mentions(refusal("ntruhps2048677"), "did you mean ntru-hps-2048-677?"));
   CHECK(mentions(refusal("Kyber768"), "Kyber is not another name for ML-KEM"));
-  for (const char* other : {"sntrup761", "X25519MLKEM768", "p256_mlkem768", "ntru-prime-761", "ml-dsa-768",
-                            "ntruhrss701", "FrodoKEM-640-AES", "hqc-128", "rsa"}) {
+  for (const char* name :
+       {"xwing", "X_Wing", "x-wign", "mlkem768x25519", "MLKEM768-X25519", "ml-kem-768+x25519"}) {
+    CAPTURE(name);
+    CHECK(mentions(refusal(name), "did you mean x-wing?"));
+  }
+  for (const char* name : {"X25519MLKEM768", "x25519_mlkem768", "x25519-mlkem-768", "x25519-ml-kem-786"}) {
+    CAPTURE(name);
+    CHECK(mentions(refusal(name), "did you mean x25519-ml-kem-768?"));
+  }
+  for (const char* other :
+       {"sntrup761", "SecP256r1MLKEM768", "x25519-ml-kem-512", "mlkem1024x448", "p256_mlkem768",
+        "ntru-prime-761", "ml-dsa-768", "ntruhrss701", "FrodoKEM-640-AES", "hqc-128", "rsa"}) {
     CAPTURE(other);
     CHECK(mentions(refusal(other), "not supported"));
   }

@@ -171,7 +171,8 @@ class KEM:
     ) -> Result:
         """Returns the shared secret of each ciphertext, under its own key or one key for all.
 
-        A ciphertext that was changed, or made for another key, gives an unrelated secret and no error.
+        A ciphertext that was changed, or made for another key, gives an unrelated secret and no error. The
+        exception is a hybrid's ciphertext with a point of low order, which fails as a bad key does.
 
         Args:
             from_seeds: `secret_keys` holds the seeds that were given to keygen.
