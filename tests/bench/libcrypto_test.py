@@ -1,4 +1,4 @@
-"""bench measures libcrypto's ML-KEM: the one beside CTRUGPU_OPENSSL, or else the system's."""
+"""bench measures libcrypto's KEMs: those beside CTRUGPU_OPENSSL, or else the system's."""
 
 import os
 from pathlib import Path
@@ -8,13 +8,14 @@ from support import main
 
 
 class Libcrypto(ResultsTest):
-    def test_it_is_measured_on_one_core_and_on_all(self):
+    def check(self, ours, theirs):
+        """Gives the closing table."""
         env = dict(os.environ)
         if openssl := env.get("CTRUGPU_OPENSSL"):
             (self.folder / "libcrypto.so.3").symlink_to(Path(openssl).parents[1] / "lib/libcrypto.so.3")
             env["LD_LIBRARY_PATH"] = str(self.folder)
         report, table = self.bench(
-            "--scheme ctru-768 --backend cpu --keys distinct --batch 2 --threads 1",
+            f"--scheme {ours} --backend cpu --keys distinct --batch 2 --threads 1",
             "--seconds 0.001 --html p.html",
             env=env,
         )
@@ -25,7 +26,7 @@ class Libcrypto(ResultsTest):
         counts = sorted({1, report["system"]["cores"]})
         self.assertEqual(
             settings_of(libcrypto["results"], "scheme", "operation", "threads"),
-            [("ml-kem-768", operation, n) for operation in ("decaps", "encaps", "keygen") for n in counts],
+            [(theirs, operation, n) for operation in ("decaps", "encaps", "keygen") for n in counts],
         )
         self.assertEqual(
             [
@@ -37,6 +38,14 @@ class Libcrypto(ResultsTest):
         )
         self.assertIn(f"{libcrypto['name']} here, 1 core", table)
         self.assertRegex(self.read("p.html").decode(), f"<td[^>]*>{libcrypto['name']}")
+        return table
+
+    def test_ml_kem_is_measured_on_one_core_and_on_all(self):
+        self.assertNotIn("hybrids", self.check("ctru-768", "ml-kem-768"))
+
+    def test_a_hybrid_has_a_row_below_x25519mlkem768(self):
+        table = self.check("x-wing", "x25519-ml-kem-768")
+        self.assertRegex(table, r"(?s)X25519MLKEM768\n.*1 core .*\nx-wing here, 1 core [^\n]*( +[\d.]+x){3}\n")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ target_link_libraries(fuzz_records PUBLIC ctrugpu_records)
 target_compile_options(fuzz_records PRIVATE -O0)
 # The raw target recognises the format itself, as the commands do.
 foreach(format ctru pem hex raw pkix der)
-  ctrugpu_fuzz_target(${format} SOURCES record_format.cpp LINK fuzz_records CORPUS ../records/samples/${format} corpus)
+  ctrugpu_fuzz_target(${format} SOURCES record_format.cpp LINK fuzz_records
+    CORPUS ../records/samples/${format} ../records/samples/x-wing corpus)
   target_compile_definitions(fuzz_${format} PRIVATE CTRUGPU_FUZZED_FORMAT="${format}")
 endforeach()

@@ -52,8 +52,8 @@ Triple rates_by(const Report& report, const Route& route, std::string_view schem
   return triple_of([&](Operation operation) { return rate_of(best_by(report, route, scheme, operation)); });
 }
 
-Point task_of(const std::string& scheme, Operation operation) {
-  return {.subject = scheme, .size = "", .operation = std::string(name_of(operation))};
+Point task_of(std::string_view scheme, Operation operation) {
+  return {.subject = std::string(scheme), .size = "", .operation = std::string(name_of(operation))};
 }
 
 // Someone who chose a few points wants to see them all. Otherwise the JSON has the rest.
@@ -77,27 +77,25 @@ std::string kyber_of(const Report& report) {
   return found;
 }
 
-void add_libcrypto_rows(Table& table, const Report& report, const std::string& kyber) {
-  const Libcrypto& libcrypto = report.libcrypto;
-  const unsigned cores = report.machine.host.cores;
-  for (const bool one : {false, true}) {
-    if (one && cores == 1) break;
+// Adds libcrypto's rates for a scheme, on all cores and on one. Each hybrid gets a row of its own below them.
+void add_libcrypto_rows(Table& table, const Report& report, std::string_view scheme) {
+  for (const unsigned cores : std::set<unsigned, std::greater<>>{report.machine.host.cores, 1}) {
     const Triple theirs = triple_of([&](Operation operation) {
-      return rate_of(libcrypto_result(report, task_of(kyber, operation), one));
+      return rate_of(libcrypto_result(report, task_of(scheme, operation), cores == 1));
     });
-    const Triple ours = triple_of([&](Operation operation) {
-      const Filter task = same_task_in(task_of(kyber, operation), Place::kCpu);
-      return rate_of(best_of(
-          report, [&](const Point& point) { return task(point) && point.threads == (one ? 1 : cores); }));
-    });
-    add_triple(table.grid, fmt::format("{} here, {}", libcrypto.name, counted(one ? 1 : cores, "core")),
-               theirs, ours, theirs);
-  }
-  if (!libcrypto.results.empty()) {
-    table.notes.emplace_back(
-        "OpenSSL, with keys parsed beforehand, is set against ctrugpu on as many cores.");
-  } else if (!libcrypto.name.empty()) {
-    table.notes.push_back(fmt::format("{} was not measured: {}.", libcrypto.name, libcrypto.why_none));
+    const auto ours = [&](std::string_view name) {
+      return triple_of([&](Operation operation) {
+        const Filter task = same_task_in(task_of(name, operation), Place::kCpu);
+        return rate_of(
+            best_of(report, [&](const Point& each) { return task(each) && each.threads == cores; }));
+      });
+    };
+    const std::string here = " here, " + counted(cores, "core");
+    add_triple(table.grid, report.libcrypto.name + here, theirs, is_ml_kem(scheme) ? ours(scheme) : Triple{},
+               theirs);
+    if (is_ml_kem(scheme) || !has_any(theirs)) continue;
+    for (const auto name : kHybrids)
+      add_triple(table.grid, std::string(name) + here, ours(name), ours(name), theirs);
   }
 }
 
@@ -244,6 +242,11 @@ Table kyber_table(const Report& report) {
   table.grid.start_section(fmt::format("Kyber ({}) from other code", kyber));
   add_libcrypto_rows(table, report, kyber);
   add_published_rows(table, report, kyber);
+  table.grid.start_section("The hybrids, beside OpenSSL's X25519MLKEM768");
+  add_libcrypto_rows(table, report, kHybrids.back());
+  const auto& [name, why_none, results] = report.libcrypto;
+  table.add_note("OpenSSL has its keys parsed beforehand, and as many cores as ctrugpu.", !results.empty());
+  table.add_note(fmt::format("{} was not measured: {}.", name, why_none), results.empty() && !name.empty());
   return table;
 }
 

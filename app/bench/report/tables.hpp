@@ -17,7 +17,7 @@ struct Table {
 
 // For a whole preset, a row a scheme for each way of calling, beside Kyber. Otherwise a row a point.
 Table rate_table(const Report& report);
-// ML-KEM here, from libcrypto, and as published.
+// ML-KEM from libcrypto and as published, and the hybrids beside libcrypto's.
 Table kyber_table(const Report& report);
 // What others have published, beside this run. For schemes, only the user's figures unless the preset is
 // papers.

@@ -87,8 +87,12 @@ std::string ml_kem_for(std::string_view subject) {
   return "";
 }
 
+std::string libcrypto_scheme_for(std::string_view subject) {
+  return std::ranges::count(kHybrids, subject) != 0 ? std::string(kHybrids.back()) : ml_kem_for(subject);
+}
+
 const Result* libcrypto_result(const Report& report, const Point& point, bool one_thread) {
-  const std::string scheme = ml_kem_for(point.subject);
+  const std::string scheme = libcrypto_scheme_for(point.subject);
   const auto found = std::ranges::find_if(report.libcrypto.results, [&](const Result& result) {
     return result.point.subject == scheme && result.point.operation == point.operation &&
            result.point.threads == (one_thread ? 1 : report.machine.host.cores);

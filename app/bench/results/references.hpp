@@ -15,11 +15,15 @@ inline bool is_ml_kem(std::string_view subject) {
   return subject.starts_with("ml-kem");
 }
 
+inline constexpr std::array<std::string_view, 2> kHybrids = {"x-wing", "x25519-ml-kem-768"};
+
 // The ML-KEM parameter set of a scheme's security category, which may be the scheme itself. Empty for a
 // workload.
 std::string ml_kem_for(std::string_view subject);
+// What libcrypto runs beside a scheme: that ML-KEM, or for a hybrid the TLS group, since it has no X-Wing.
+std::string libcrypto_scheme_for(std::string_view subject);
 
-// libcrypto's result for that ML-KEM at the point's operation, on one thread or on all. Null if not measured.
+// libcrypto's result for that scheme at the point's operation, on one thread or on all. Null if not measured.
 const Result* libcrypto_result(const Report& report, const Point& point, bool one_thread);
 
 // Our best result for that ML-KEM with the point's place, operation and keys. Null for ML-KEM itself, and if

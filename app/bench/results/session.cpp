@@ -245,12 +245,11 @@ class Session {
     }
   }
 
-  // For each measured operation, the ML-KEM of the same security category, on one thread and on all.
+  // For each measured operation, libcrypto's nearest scheme, on one thread and on all.
   [[nodiscard]] std::vector<Point> libcrypto_points() const {
     std::vector<Point> points;
     for (const Result* best : best_results(report_)) {
-      Point point = {
-          .subject = ml_kem_for(best->point.subject), .size = "", .operation = best->point.operation};
+      Point point = {libcrypto_scheme_for(best->point.subject), "", best->point.operation};
       for (const unsigned threads : {1U, report_.machine.host.cores}) {
         point.threads = threads;
         point.batch = libcrypto_batch(threads);

@@ -9,7 +9,7 @@
 #include "app/bench/workloads/kem_workload.hpp"
 #include "base/thread_pool.hpp"
 #include "engine/choice.hpp"
-#include "scheme/ml_kem.hpp"
+#include "scheme/hybrid.hpp"
 
 namespace ctrugpu::bench {
 namespace {
@@ -26,7 +26,8 @@ using EvpKey = std::unique_ptr<EVP_PKEY, FreeEvp>;
 using EvpContext = std::unique_ptr<EVP_PKEY_CTX, FreeEvp>;
 
 EvpContext generator_of(const std::string& scheme) {
-  return EvpContext(EVP_PKEY_CTX_new_from_name(nullptr, scheme.c_str(), nullptr));
+  const char* name = scheme == X25519MlKem768::kScheme.name ? "X25519MLKEM768" : scheme.c_str();
+  return EvpContext(EVP_PKEY_CTX_new_from_name(nullptr, name, nullptr));
 }
 
 void require_success(int status) {
@@ -38,8 +39,7 @@ struct Exchange {
   EvpContext sender;
   EvpContext receiver;
   std::vector<u8> ciphertext;
-  Secret<std::array<u8, MlKem768::kSharedSecretBytes>> sent;
-  Secret<std::array<u8, MlKem768::kSharedSecretBytes>> received;
+  Secret<std::array<u8, X25519MlKem768::kSharedSecretBytes>> sent, received;  // ML-KEM's fill only the start
 
   void generate(EVP_PKEY_CTX* generator) {
     EVP_PKEY* made = nullptr;
@@ -81,7 +81,9 @@ class LibcryptoTrial final : public Trial {
     }
     for (Exchange& exchange : exchanges_) exchange.ciphertext.resize(scheme_.ciphertext_bytes);
     for (const Operation operation : kOperations) {
-      if (operation < operation_) complete(operation);
+      if (operation >= operation_) break;
+      run(operation);
+      if (operation == Operation::kKeygen) std::ranges::for_each(exchanges_, &Exchange::bind);
     }
   }
 
@@ -97,7 +99,7 @@ class LibcryptoTrial final : public Trial {
 
   // Finishes every exchange, and has portable decapsulate the last one too.
   void verify() override {
-    if (operation_ == Operation::kKeygen) bind_keys();
+    if (operation_ == Operation::kKeygen) std::ranges::for_each(exchanges_, &Exchange::bind);
     for (const Operation operation : kOperations) {
       if (operation > operation_) run(operation);
     }
@@ -110,8 +112,8 @@ class LibcryptoTrial final : public Trial {
     require_success(EVP_PKEY_get_octet_string_param(last.key.get(), OSSL_PKEY_PARAM_PRIV_KEY, key.data(),
                                                     key.size(), &size));
     last.received.fill(0);
-    Engine(scheme_, Backend::kPortable, {.threads = 1})
-        .run(decaps_batch(scheme_, key.bytes(), last.ciphertext, last.received));
+    const MutableBytes secret(last.received.data(), scheme_.shared_secret_bytes);
+    Engine(scheme_, Backend::kPortable).run(decaps_batch(scheme_, key.bytes(), last.ciphertext, secret));
     if (last.sent != last.received) throw Mismatch("its secret differs from portable's");
   }
 
@@ -125,13 +127,6 @@ class LibcryptoTrial final : public Trial {
       }
     };
     in_parallel(generators_.size(), run_share, threads_);
-  }
-
-  void bind_keys() { std::ranges::for_each(exchanges_, &Exchange::bind); }
-
-  void complete(Operation operation) {
-    run(operation);
-    if (operation == Operation::kKeygen) bind_keys();
   }
 
   const SchemeEntry& scheme_;

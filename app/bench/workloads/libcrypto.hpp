@@ -1,4 +1,5 @@
-// ML-KEM from the libcrypto that this process has loaded: what a user would otherwise call.
+// ML-KEM and X25519MLKEM768 from the libcrypto that this process has loaded: what a user would otherwise
+// call.
 #pragma once
 
 #include "app/bench/measure/workload.hpp"
@@ -8,7 +9,7 @@ namespace ctrugpu::bench {
 // "OpenSSL 3.5.0"
 std::string libcrypto_name();
 
-// OpenSSL has ML-KEM from 3.5.
+// OpenSSL has both from 3.5.
 bool libcrypto_has(const std::string& scheme);
 
 // A batch size that keeps this many threads busy.
