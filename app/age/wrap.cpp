@@ -128,12 +128,13 @@ void try_identity(const Identity& identity, std::span<const Candidate> all, std:
   }
   if (candidates.empty()) return;
   const Suite& suite = *identity.recipient().suite;
-  WipedBytes ciphertexts;
-  WipedBytes shares;
+  std::vector<u8> ciphertexts;
+  std::vector<u8> shares;
   for (const Candidate& each : candidates) {
-    const Bytes encapsulation = each.wrapped->encapsulation;
-    if (suite.kem != nullptr) append(ciphertexts, {encapsulation.first(suite.kem->ciphertext_bytes)});
-    append(shares, {encapsulation.last(kKeyBytes)});
+    const WipedBytes& sent = each.wrapped->encapsulation;
+    if (suite.kem != nullptr)
+      ciphertexts.insert(ciphertexts.end(), sent.data(), sent.data() + suite.kem->ciphertext_bytes);
+    shares.insert(shares.end(), sent.end() - kKeyBytes, sent.end());
   }
   WipedBytes kem_secrets;
   if (suite.kem != nullptr) {
