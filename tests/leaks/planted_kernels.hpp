@@ -1,4 +1,4 @@
-// Kernels that leak one secret byte a thread, to show that the counters can tell.
+// Kernels that leak a secret of each thread, to show that the counters can tell.
 #pragma once
 
 #include <array>
@@ -14,6 +14,6 @@ struct PlantedKernel {
   const char* name;
   const void* entry;
 };
-extern const std::array<PlantedKernel, 3> kPlantedKernels;
+extern const std::array<PlantedKernel, 5> kPlantedKernels;
 
 }  // namespace ctrugpu::test
