@@ -107,10 +107,6 @@ struct Divide {
   }
 };
 
-// Making a key's table takes about as long as one ladder does. That pays once each of a multiprocessor's four
-// schedulers would have more than one warp of ladders.
-constexpr size_t kMaxLaddersForOneKey = size_t{4} * kWarpSize;
-
 }  // namespace
 
 size_t scratch_bytes(size_t count, bool public_keys, bool secrets) {

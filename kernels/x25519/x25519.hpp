@@ -21,6 +21,10 @@ struct Multiplication : Records {
   KeyReport report;
 };
 
+// A point that serves more records than this for each multiprocessor gets a comb table. Making one takes
+// about as long as a ladder, so it pays once each of the four schedulers would run several warps of ladders.
+inline constexpr size_t kMaxLaddersForOneKey = size_t{4} * kWarpSize;
+
 // For a batch that wants these results.
 size_t scratch_bytes(size_t count, bool public_keys, bool secrets);
 

@@ -132,7 +132,8 @@ TEST_CASE("the kernels agree with libcrypto on small, unreduced, twist and rando
 TEST_CASE("every entry of the tables is right, with either sign") {
   if (gpu::survey().devices.empty()) return skip(gpu::survey().problem);
   // Enough for one key to get a table. Scalar w has the value w in every window of the comb.
-  Numbers scalars = random_numbers(128 * gpu::survey().devices[0].multiprocessors + 1, 3);
+  Numbers scalars =
+      random_numbers(kernels::x25519::kMaxLaddersForOneKey * gpu::survey().devices[0].multiprocessors + 1, 3);
   for (size_t window = 0; window < 64; window++) {
     scalars[window] = {};
     for (size_t bit = 3; bit < 256; bit++)

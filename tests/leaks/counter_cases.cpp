@@ -6,8 +6,10 @@
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "engine/choice.hpp"
+#include "kernels/x25519/x25519.hpp"
 #include "scheme/ml_kem.hpp"
 #include "tests/leaks/planted_kernels.hpp"
 #include "tests/leaks/variants.hpp"
@@ -30,12 +32,19 @@ constexpr size_t kSmall = 37;
 constexpr size_t kMiddle = 1616;
 constexpr size_t kLarge = 9008;
 
+// A hybrid's large batches must be large enough for one key to get a table.
+size_t large_count(const std::string& scheme) {
+  if (!is_hybrid(scheme)) return kLarge;
+  return kernels::x25519::kMaxLaddersForOneKey * gpu::survey().devices[0].multiprocessors + 16;
+}
+
 // What the wrapped functions at the end of this file see.
 struct Now {
   std::string subject;
   std::string name;  // of the case, or empty while the profiler is off
   int variant = 0;
   std::map<const void*, std::string> kernels;
+  std::set<const void*> unprofiled;
   std::function<void(cudaStream_t)> after_launch;
   json launches = json::array();
 } now;
@@ -57,6 +66,7 @@ class Cases {
  public:
   Cases(const std::string& scheme, const std::string& backend)
       : scheme_(scheme),
+        large_(large_count(scheme)),
         kem_(scheme, backend, {.threads = 1, .streams = 1}),
         set_(kem_.make_key_set(kSmall)),
         public_keys_(column(kem_.public_key_size)),
@@ -66,12 +76,18 @@ class Cases {
         key_seeds_(column(kem_.key_seed_size)),
         encaps_seeds_(column(kem_.encaps_seed_size)),
         statuses_(column(1)) {
-    for (int number = 0; number < kVariants; number++) variants_.emplace_back(scheme, number, kLarge);
+    for (int number = 0; number < kVariants; number++) {
+      Variant& made = variants_.emplace_back(scheme, number, large_);
+      // X-Wing's secret key is its seed. That can vary freely here, as its matrix is not profiled.
+      if (kem_.secret_key_size == kem_.key_seed_size)
+        made.key_seeds = made.secret_keys = made.decaps_keys = made.free_seeds;
+    }
     keygen(1);  // and before it, the known answer
   }
 
   void run_operations() {
-    for (const size_t count : {kSmall, kMiddle, kLarge}) {
+    for (const size_t count : {kSmall, kMiddle, large_}) {
+      if (count == kMiddle && is_hybrid(scheme_)) continue;
       if (count != kMiddle) measure(fmt::format("keygen of {}", count), [&] { keygen(count); });
       for (const size_t keys : {count, size_t{1}}) {
         const std::string shape = fmt::format("of {}{}", count, keys == 1 ? " with one key" : "");
@@ -104,13 +120,14 @@ class Cases {
 
  private:
   [[nodiscard]] const Variant& variant() const { return variants_[now.variant % kVariants]; }
-  ctrugpu_buffer column(size_t size) { return kem_.allocate(CTRUGPU_DEVICE_MEMORY, kLarge * size); }
+  ctrugpu_buffer column(size_t size) { return kem_.allocate(CTRUGPU_DEVICE_MEMORY, large_ * size); }
 
-  static ctrugpu_buffer first(ctrugpu_buffer column, size_t count) {
-    return {column.data, column.size / kLarge * count};
+  [[nodiscard]] ctrugpu_buffer first(ctrugpu_buffer column, size_t count) const {
+    return {column.data, column.size / large_ * count};
   }
 
-  static ctrugpu_buffer upload(ctrugpu_buffer column, const std::vector<u8>& records, size_t count) {
+  [[nodiscard]] ctrugpu_buffer upload(ctrugpu_buffer column, const std::vector<u8>& records,
+                                      size_t count) const {
     const ctrugpu_buffer part = first(column, count);
     require_cuda(cudaMemcpy(part.data, records.data(), part.size, cudaMemcpyHostToDevice));
     require_cuda(cudaDeviceSynchronize());
@@ -123,7 +140,7 @@ class Cases {
   void keygen(size_t count) {
     ctrugpu_call call = {.public_keys = first(public_keys_, count),
                          .secret_keys = first(secret_keys_, count)};
-    if (count == kLarge) {
+    if (count == large_) {
       call.flags = CTRUGPU_FROM_SEEDS;
       call.seeds = upload(key_seeds_, variant().free_seeds, count);
     }
@@ -138,13 +155,13 @@ class Cases {
       fill(public_keys_, kem_.public_key_size, kRho);
       fill(secret_keys_, kem_.secret_key_size, 3 * kRho);
     };
-    if (has_public_matrix(scheme_)) now.after_launch = hold_rho;
+    if (has_public_matrix(scheme_) && !is_hybrid(scheme_)) now.after_launch = hold_rho;
     kem_.run(CTRUGPU_KEYGEN, count, call);
     now.after_launch = nullptr;
   }
 
   void encaps(size_t count, ctrugpu_call call) {
-    if (count == kLarge) {
+    if (count == large_) {
       call.flags = CTRUGPU_SEEDED_ENCAPS_FOR_TESTS;
       call.seeds = upload(encaps_seeds_, variant().encaps_seeds, count);
     }
@@ -161,6 +178,7 @@ class Cases {
   }
 
   std::string scheme_;
+  size_t large_;
   Kem kem_;
   ctrugpu_key_set* set_;
   ctrugpu_buffer public_keys_, secret_keys_, ciphertexts_, secrets_, key_seeds_, encaps_seeds_, statuses_;
@@ -190,10 +208,18 @@ void run_planted() {
 
 // Gives the names of its kernels. Several may have one name in the library, so each gets its number.
 std::vector<std::string> run_subject(const SchemeEntry& scheme, Backend backend, bool with_key_paths) {
+  // A hybrid runs the very kernels of ml-kem-768, which that scheme's own cases cover.
+  now.unprofiled.clear();
+  if (is_hybrid(scheme.name)) {
+    for (const kernels::Kernel* kernel : find_scheme("ml-kem-768").program(backend)->kernels)
+      now.unprofiled.insert(kernel->entry);
+  }
   std::vector<std::string> names;
   for (const auto list : {scheme.program(backend)->kernels, scheme.key_program->kernels}) {
-    for (const kernels::Kernel* kernel : list)
+    for (const kernels::Kernel* kernel : list) {
+      if (now.unprofiled.contains(kernel->entry)) continue;
       now.kernels[kernel->entry] = names.emplace_back(fmt::format("{} #{}", kernel->name, names.size()));
+    }
   }
   Cases cases{std::string(scheme.name), std::string(name_of(backend))};
   require_cuda(cudaProfilerStart());
@@ -246,6 +272,14 @@ extern "C" decltype(cudaLaunchKernel) __real_cudaLaunchKernel;
 extern "C" cudaError_t __wrap_cudaLaunchKernel(const void* entry, dim3 blocks, dim3 threads, void** arguments,
                                                size_t shared_bytes, cudaStream_t stream) {
   using ctrugpu::test::now;
+  if (now.unprofiled.contains(entry)) {
+    const bool profiling = !now.name.empty();
+    if (profiling) cudaProfilerStop();
+    const cudaError_t status =
+        __real_cudaLaunchKernel(entry, blocks, threads, arguments, shared_bytes, stream);
+    if (profiling) cudaProfilerStart();
+    return status;
+  }
   const auto kernel = now.kernels.find(entry);
   now.launches.push_back({{"subject", now.subject},
                           {"case", now.name},

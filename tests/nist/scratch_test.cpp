@@ -29,11 +29,12 @@ size_t bytes_left_behind(const kernels::Program& program, const Batch& batch) {
 
 }  // namespace
 
-TEST_CASE("the kernels of ML-KEM and NTRU-HPS leave nothing in their scratch") {
+TEST_CASE("the kernels of ML-KEM, a hybrid and NTRU-HPS leave nothing in their scratch") {
   const auto [name, count] = GENERATE(table<std::string_view, size_t>({{"ml-kem-512", 9},
                                                                        {"ml-kem-768", 16},
                                                                        {"ml-kem-768", 17},
                                                                        {"ml-kem-1024", 9},
+                                                                       {"x25519-ml-kem-768", 9},
                                                                        {"ntru-hps-2048-509", 9},
                                                                        {"ntru-hps-2048-677", 9}}));
   const SchemeEntry& scheme = find_scheme(name);

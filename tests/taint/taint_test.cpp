@@ -272,7 +272,7 @@ TEST_CASE("the logic of the tiles leaks nothing", "[amx]") {
 
 // From five records on, an emulated warp has more than one. ML-KEM hashes by lanes from 17. The others'
 // encaps hashes in pairs from 9 a multiprocessor, and by lanes from 65. CTRU's decaps shares hashes only on
-// two.
+// two. One X25519 key gets a table from 129.
 TEST_CASE("the kernels of cuda-core leak nothing", "[cuda-core]") {
   check_kernels(Backend::kCudaCore, {{2, 2, kTwoMultiprocessors},
                                      {1, 5},
@@ -280,7 +280,8 @@ TEST_CASE("the kernels of cuda-core leak nothing", "[cuda-core]") {
                                      {1, 9, 0, "ntru-hps-2048-509"},
                                      {1, 65, 0, "cntr-768"},
                                      {17, 17, 0, "ml-kem-768"},
-                                     {2, 2, kTuring, "ml-kem-768"}});
+                                     {2, 2, kTuring, "ml-kem-768"},
+                                     {1, 129, 0, "x25519-ml-kem-768"}});
 }
 
 TEST_CASE("the kernels of tensor-core leak nothing", "[tensor-core]") {
