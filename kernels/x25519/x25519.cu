@@ -18,8 +18,8 @@ struct Fractions : Multiplication {
 // ladders end.
 struct Multiply {
   static constexpr const char* kName = "X25519 ladders and combs";
-  static constexpr int kWarps = 1;
-  static constexpr int kResidentWarps = 12;  // with 16, the assembler spills
+  static constexpr int kWarps = 4;           // one for each scheduler: single warps spread unevenly over them
+  static constexpr int kResidentWarps = 12;  // 16 are no faster, and spill
   static constexpr size_t kThreads = size_t{kWarps} * kWarpSize;
   struct Argument {
     Fractions work;
@@ -43,6 +43,7 @@ struct Multiply {
         work[record] = ladder(ScalarBits(work.scalars[record]), decode(work.points[record]));
       return;
     }
+    if (vote(record < work.count) == 0) return;
     // Spare lanes repeat the last record, since the others need their part of the table.
     const Fraction result = comb(ScalarBits(work.scalars[record < work.count ? record : work.count - 1]),
                                  for_secret ? key->table : kBaseTable);
