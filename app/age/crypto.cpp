@@ -22,14 +22,13 @@ void require_success(bool succeeded, std::string_view algorithm) {
                           algorithm, reason == nullptr ? "no reason given" : reason));
 }
 
-void run_hkdf(int mode, Bytes key, Bytes salt, Bytes info, MutableBytes out) {
+void run_hkdf(Bytes key, Bytes salt, Bytes info, MutableBytes out) {
   static EVP_KDF* const kdf = EVP_KDF_fetch(nullptr, OSSL_KDF_NAME_HKDF, nullptr);
   require_success(kdf != nullptr, "HKDF");
   const Owned<EVP_KDF_CTX> context(EVP_KDF_CTX_new(kdf), EVP_KDF_CTX_free);
   char digest[] = "SHA256";
-  std::array<OSSL_PARAM, 6> parameters = {OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, digest, 0),
-                                          OSSL_PARAM_construct_int(OSSL_KDF_PARAM_MODE, &mode)};
-  size_t used = 2;  // the zeros after them end the list
+  std::array<OSSL_PARAM, 5> parameters = {OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, digest, 0)};
+  size_t used = 1;  // the zeros after them end the list
   for (const auto& [name, bytes] : std::initializer_list<std::pair<const char*, Bytes>>{
            {OSSL_KDF_PARAM_KEY, key}, {OSSL_KDF_PARAM_SALT, salt}, {OSSL_KDF_PARAM_INFO, info}}) {
     if (!bytes.empty())
@@ -60,19 +59,9 @@ Key hmac(Bytes key, Bytes message) {
   return tag;
 }
 
-Key hkdf_extract(Bytes salt, Bytes material) {
-  Key extracted;
-  run_hkdf(EVP_KDF_HKDF_MODE_EXTRACT_ONLY, material, salt, {}, extracted);
-  return extracted;
-}
-
-void hkdf_expand(const Key& extracted, Bytes info, MutableBytes out) {
-  run_hkdf(EVP_KDF_HKDF_MODE_EXPAND_ONLY, extracted, {}, info, out);
-}
-
 Key hkdf(Bytes material, Bytes salt, Bytes info) {
   Key key;
-  run_hkdf(EVP_KDF_HKDF_MODE_EXTRACT_AND_EXPAND, material, salt, info, key);
+  run_hkdf(material, salt, info, key);
   return key;
 }
 

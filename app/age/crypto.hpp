@@ -19,8 +19,6 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 
 // All with SHA-256.
 Key hmac(Bytes key, Bytes message);
-Key hkdf_extract(Bytes salt, Bytes material);
-void hkdf_expand(const Key& extracted, Bytes info, MutableBytes out);
 Key hkdf(Bytes material, Bytes salt, Bytes info);
 // With r = 8, p = 1 and N = 2^work.
 Key scrypt(Bytes passphrase, Bytes salt, unsigned work);

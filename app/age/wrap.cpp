@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "app/age/x25519.hpp"
+#include "app/hpke/hpke.hpp"
 #include "app/text/encoding.hpp"
 #include "base/random.hpp"
 #include "base/thread_pool.hpp"
@@ -28,25 +29,12 @@ struct WrappingKey {
   Secret<Aead::Nonce> nonce;
 };
 
-// The key schedule of RFC 9180, section 5.1, in base mode.
 WrappingKey hpke_schedule(Bytes shared_secret) {
-  // The KEM is MLKEM768-X25519, with HKDF-SHA256 and ChaCha20-Poly1305.
-  constexpr std::array<u8, 6> kAlgorithms = {0x64, 0x7a, 0x00, 0x01, 0x00, 0x03};
-  constexpr std::array<u8, 1> kBaseMode = {0};
-  const WipedBytes suite = joined({bytes_of("HPKE-v1"), bytes_of("HPKE"), kAlgorithms});
-  const auto extract = [&](Bytes salt, std::string_view label, std::string_view material) {
-    return hkdf_extract(salt, joined({suite, bytes_of(label), bytes_of(material)}));
-  };
-  static const WipedBytes context = joined({kBaseMode, extract({}, "psk_id_hash", ""),
-                                            extract({}, "info_hash", "age-encryption.org/mlkem768x25519")});
-  const Key secret = extract(shared_secret, "secret", "");
-  const auto expand = [&](std::string_view label, MutableBytes out) {
-    const std::array<u8, 2> length = {0, static_cast<u8>(out.size())};
-    hkdf_expand(secret, joined({length, suite, bytes_of(label), context}), out);
-  };
-  WrappingKey wrapping;
-  expand("key", wrapping.key);
-  expand("base_nonce", wrapping.nonce);
+  hpke::Cipher cipher(hpke::kXWingKemId, hpke::Aead::kChaCha20Poly1305,
+                      bytes_of("age-encryption.org/mlkem768x25519"));
+  const hpke::Cipher::Keys keys = cipher.key_schedule(shared_secret);
+  WrappingKey wrapping = {keys.key, {}};
+  std::copy_n(keys.nonce.begin(), wrapping.nonce.size(), wrapping.nonce.begin());
   return wrapping;
 }
 

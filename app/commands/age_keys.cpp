@@ -86,6 +86,7 @@ void generate_age_identities(const KemFlags& flags) {
   refuse_given({{"--seeds", flags.job.inputs.has_value()},
                 {"--input-format", flags.input_format.has_value()},
                 {"--format", flags.format.has_value()},
+                {"--ids", flags.job.ids.has_value()},
                 {"--compact", flags.compact}});
   const age::Compute compute = age_compute(flags.engine);
   const u64 count = count_within("--count", flags.job.count.value_or(1), files::kMaxRecords);

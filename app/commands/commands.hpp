@@ -11,6 +11,8 @@ Command program();
 Command keygen_command();
 Command encaps_command();
 Command decaps_command();
+Command seal_command();
+Command open_command();
 Command encrypt_command();
 Command decrypt_command();
 Command rekey_command();

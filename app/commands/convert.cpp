@@ -11,9 +11,13 @@ struct ConvertOptions : FileFlags {
 };
 
 void run_convert(const ConvertOptions& options) {
-  rewrite_files("convert", options.inputs,
-                options.records ? files::parse_ranges(*options.records) : std::vector{files::Range{}},
-                options.output, options, std::nullopt);
+  if (options.records && options.table.keep_going)
+    throw Error(ErrorKind::kUsage, "expected --records or --keep-going, found both");
+  options.table.run(options.expected().kind, [&](const tables::TableOptions& table_options) {
+    rewrite_files("convert", options.inputs,
+                  options.records ? files::parse_ranges(*options.records) : std::vector{files::Range{}},
+                  options.output, options, std::nullopt, table_options);
+  });
 }
 
 }  // namespace
@@ -23,9 +27,9 @@ Command convert_command() {
   std::vector<Flag> flags = {
       {"input", "FILE", &options->inputs, "The files to read, in order; - is standard input", true},
       {"-o,--output", "FILE", &options->output, "The file to write; - is standard output", true},
-      options->format_flag(
-          "ctru (default), pem, hex or raw; for ML-KEM and X-Wing keys also pkix or der; for ML-KEM keys "
-          "also pkix-seed or pkix-expanded"),
+      options->format_flag("ctru (default), pem, hex, raw or csv; for ML-KEM and X-Wing keys also pkix or "
+                           "der; for ML-KEM keys "
+                           "also pkix-seed or pkix-expanded"),
       options->input_format_flag("the inputs; hex-seed or raw-seed for bare seeds"),
       options->input_scheme_flag(),
       options->kind_flag(),
@@ -38,6 +42,7 @@ Command convert_command() {
        "Write secret keys in the clear, even if they were under a passphrase"},
       options->force_flag(),
   };
+  options->table.declare(flags, {tables::Field::kPublicKey, tables::Field::kCiphertext});
   options->engine.declare(flags);
   return {"convert", "Write keys or ciphertexts in another format, select some, or join files", flags,
           [options] { run_convert(*options); }};

@@ -15,10 +15,12 @@ Command decaps_command() {
       options->input_format_flag("the ciphertexts"),
       options->input_scheme_flag(),
       options->compact_flag(),
-      options->format_flag("hex writes the secrets as lines; any other format writes them raw"),
+      options->format_flag(
+          "hex writes the secrets as lines, csv (default with a table) as a table, and any other raw"),
       options->passphrase_file_flag(),
       options->force_flag(),
   };
+  options->table.declare(flags, {tables::Field::kSecretKey, tables::Field::kCiphertext});
   options->engine.declare(flags);
   return {"decaps", "Recover the shared secrets from ciphertexts", flags,
           [options] { options->run(Operation::kDecaps); }};

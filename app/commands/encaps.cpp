@@ -16,9 +16,11 @@ Command encaps_command() {
       {"--count", "N", &job.count, "Encapsulations to make (default: one for each key)"},
       {"--seeds", "FILE", &job.inputs,
        "For tests only: a raw or hex seed for each encapsulation, in place of randomness"},
-      options->format_flag("ctru (default), pem, hex or raw; the secrets are raw unless it is hex"),
+      options->format_flag("ctru (default), csv (default with a table), pem, hex or raw; the secrets are raw "
+                           "unless it is hex or csv"),
       options->force_flag(),
   };
+  options->table.declare(flags, {tables::Field::kPublicKey});
   options->engine.declare(flags);
   return {"encaps", "Make shared secrets, and the ciphertexts that carry them to a key's owner", flags,
           [options] { options->run(Operation::kEncaps); }};

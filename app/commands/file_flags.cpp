@@ -7,6 +7,7 @@
 #include "app/commands/overwrite.hpp"
 #include "app/commands/progress.hpp"
 #include "app/os/terminal.hpp"
+#include "app/records/record_rows.hpp"
 #include "app/records/rewrite.hpp"
 #include "app/text/phrases.hpp"
 #include "base/names.hpp"
@@ -16,9 +17,10 @@ namespace ctrugpu::app {
 namespace {
 
 // Returns the layer that encrypts secret keys on their way to `output`, or null if they go in the clear.
-std::unique_ptr<Sink> protect_secret_keys(Sink& output, const FileFlags& flags, age::Passphrase& of_inputs) {
+std::unique_ptr<Sink> protect_secret_keys(Sink& output, files::Format format, const FileFlags& flags,
+                                          age::Passphrase& of_inputs) {
   if (flags.no_passphrase) return nullptr;
-  const bool armor = is_text(flags.output_format());
+  const bool armor = is_text(format);
   if (flags.passphrase) {
     age::Passphrase typed;
     return age::protect(output, typed, armor);
@@ -39,10 +41,11 @@ struct InputFormat {
 
 InputFormat parse_input_format(std::string_view name) {
   using files::Format;
-  constexpr std::array<InputFormat, 8> kInputFormats = {{{"ctru", Format::kCtru},
+  constexpr std::array<InputFormat, 9> kInputFormats = {{{"ctru", Format::kCtru},
                                                          {"pem", Format::kPem},
                                                          {"hex", Format::kHex},
                                                          {"raw", Format::kRaw},
+                                                         {"csv", Format::kCsv},
                                                          {"hex-seed", Format::kHex, true},
                                                          {"raw-seed", Format::kRaw, true},
                                                          {"pkix", Format::kPkix},
@@ -124,14 +127,19 @@ void KemFlags::run(Operation operation) const {
     throw Error(ErrorKind::kUsage,
                 "--input-format raw-seed and hex-seed are for pubkey, convert and inspect");
   whole.input_format = expected().format;
-  whole.format = output_format();
+  if (format) whole.format = output_format();
   whole.compact = compact;
   whole.overwrite = overwrite_if(force);
   whole.protect = has_passphrase();
   whole.passphrase_file = passphrase_file;
   whole.backend = engine.backend;
   whole.settings = engine.settings();
-  files::run_kem_job(whole, show_progress(name_of(operation)));
+  const files::Kind keys =
+      operation == Operation::kEncaps ? files::Kind::kPublicKey : files::Kind::kSecretKey;
+  table.run(keys, [&](const tables::TableOptions& options) {
+    whole.tables = &options;
+    files::run_kem_job(whole, show_progress(name_of(operation)));
+  });
 }
 
 ProgressReport show_progress(std::string_view command) {
@@ -141,21 +149,22 @@ ProgressReport show_progress(std::string_view command) {
 
 void rewrite_files(std::string_view command, const std::vector<std::string>& from,
                    std::vector<files::Range> ranges, const std::string& to, const FileFlags& flags,
-                   std::optional<files::Kind> kind) {
+                   std::optional<files::Kind> kind, const tables::TableOptions& table_options) {
   files::Expected expected = flags.expected();
+  expected.tables = &table_options;
   // For convert, --compact describes only the output.
   if (!kind)
     expected.compact_if_bare = flags.input_format && parse_input_format(*flags.input_format).holds_seeds;
   if (flags.passphrase && flags.no_passphrase)
     throw Error(ErrorKind::kUsage, "expected -p or --no-passphrase, found both");
   const EngineSettings settings = flags.engine.settings();
-  const files::Format format = flags.output_format();
+  files::Format format = flags.output_format();
   const std::vector<std::string> paths_read = flags.with_passphrase_file(from);
   refuse_two_standard_inputs(paths_read);
   age::Passphrase passphrase(flags.passphrase_file);
   expected.passphrase = &passphrase;
   const auto open_input = [&](const std::string& path) {
-    auto input = std::make_unique<Input>(path);
+    auto input = Input::file_or_folder(path);
     // Only secret keys are kept in age files, so a stated format of other records is taken at its word.
     if (expected.format && expected.kind.value_or(files::Kind::kSecretKey) != files::Kind::kSecretKey)
       return input;
@@ -169,6 +178,9 @@ void rewrite_files(std::string_view command, const std::vector<std::string>& fro
   if (kind == files::Kind::kPublicKey && !expected.format && age::kind_of(*first) == age::Kind::kIdentity) {
     return write_age_recipients(*first, paths_read, to, flags);
   }
+  // pubkey keeps a table's ids unless it is told otherwise, while convert is there to change the format.
+  if (kind && !flags.format && files::has_rows(*first, expected)) format = files::Format::kCsv;
+  files::require_ids_if_keeping_going(table_options, format);
   files::Selection records(read(std::move(first)), from, std::move(ranges),
                            [&](const std::string& path) { return read(open_input(path)); });
   const files::Kind written = kind.value_or(records.description().kind);
@@ -181,8 +193,9 @@ void rewrite_files(std::string_view command, const std::vector<std::string>& fro
   if (flags.passphrase && written != files::Kind::kSecretKey)
     throw Error(ErrorKind::kUsage, "-p is for secret keys");
   Dispatcher dispatcher(scheme, flags.engine.backend, settings);
-  const std::unique_ptr<Sink> protection =
-      written == files::Kind::kSecretKey ? protect_secret_keys(outputs[0], flags, passphrase) : nullptr;
+  const std::unique_ptr<Sink> protection = written == files::Kind::kSecretKey
+                                               ? protect_secret_keys(outputs[0], format, flags, passphrase)
+                                               : nullptr;
   files::rewrite(records, protection ? *protection : outputs[0], description, dispatcher,
                  show_progress(command));
   outputs.commit();

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "app/commands/engine_flags.hpp"
+#include "app/commands/table_flags.hpp"
 #include "app/records/kem_job.hpp"
 #include "app/records/selection.hpp"
 
@@ -20,6 +21,7 @@ struct FileFlags {
   bool passphrase = false;
   bool no_passphrase = false;
   std::optional<std::string> passphrase_file;
+  TableFlags table;
   EngineFlags engine;
 
   Flag input_scheme_flag();
@@ -53,6 +55,6 @@ ProgressReport show_progress(std::string_view command);
 // Runs pubkey or convert. The output holds records of `kind`, or without it the same kind as the inputs.
 void rewrite_files(std::string_view command, const std::vector<std::string>& from,
                    std::vector<files::Range> ranges, const std::string& to, const FileFlags& flags,
-                   std::optional<files::Kind> kind);
+                   std::optional<files::Kind> kind, const tables::TableOptions& table_options);
 
 }  // namespace ctrugpu::app

@@ -7,7 +7,9 @@
 #include "app/commands/commands.hpp"
 #include "app/commands/file_flags.hpp"
 #include "app/records/rewrite.hpp"
+#include "app/seal/sealed_rows.hpp"
 #include "app/text/encoding.hpp"
+#include "app/text/phrases.hpp"
 
 namespace ctrugpu::app {
 namespace {
@@ -17,13 +19,24 @@ struct InspectOptions : FileFlags {
   bool json = false;
 };
 
+nlohmann::ordered_json describe_table(const seal::TableSummary& table) {
+  std::string kind(name_of(table.field));
+  std::ranges::replace(kind, '_', '-');
+  nlohmann::ordered_json facts = {{"format", name_of(files::Format::kCsv)}, {"kind", kind}};
+  if (table.scheme) facts["scheme"] = *table.scheme;
+  if (table.aead) facts["aead"] = printable(*table.aead);
+  facts["count"] = table.count;
+  return facts;
+}
+
 nlohmann::ordered_json describe_records(Input& input, const files::Expected& expected,
                                         const EngineFlags& engine) {
+  if (const auto table = seal::summarise_table(input, expected)) return describe_table(*table);
   const auto reader = files::open_records(input, expected);
   Dispatcher dispatcher(*reader->description().scheme, engine.backend, engine.settings());
   const files::Summary summary = files::summarise(*reader, dispatcher, show_progress("inspect"));
   const files::Description& description = summary.description;
-  nlohmann::ordered_json facts = {{"format", name_of(description.format)},
+  nlohmann::ordered_json facts = {{"format", input.is_folder() ? "folder" : name_of(description.format)},
                                   {"kind", name_of(description.kind)},
                                   {"scheme", description.scheme->name},
                                   {"count", summary.count},
@@ -48,10 +61,11 @@ std::string as_lines(const nlohmann::ordered_json& facts) {
   return text;
 }
 
-void run_inspect(const InspectOptions& options) {
+void run_inspect(const InspectOptions& options, const tables::TableOptions& table_options) {
   files::Expected expected = options.expected();
+  expected.tables = &table_options;
   refuse_two_standard_inputs(options.with_passphrase_file({options.input}));
-  auto file = std::make_unique<Input>(options.input);
+  auto file = Input::file_or_folder(options.input);
   age::Passphrase passphrase(options.passphrase_file);
   expected.passphrase = &passphrase;
   if (options.has_passphrase()) file = age::unprotected(std::move(file), passphrase);
@@ -76,9 +90,13 @@ Command inspect_command() {
       options->passphrase_file_flag("Look inside a protected file, with the passphrase in this file"),
       {"--json", "", &options->json, "Print JSON"},
   };
+  options->table.declare(flags, {tables::Field::kPublicKey, tables::Field::kCiphertext}, /*writes=*/false);
   options->engine.declare(flags);
-  return {"inspect", "Check a file and say what it holds, without showing a secret", flags,
-          [options] { run_inspect(*options); }};
+  return {"inspect", "Check a file and say what it holds, without showing a secret", flags, [options] {
+            options->table.run(options->expected().kind, [&](const tables::TableOptions& table_options) {
+              run_inspect(*options, table_options);
+            });
+          }};
 }
 
 }  // namespace ctrugpu::app

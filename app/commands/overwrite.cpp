@@ -7,6 +7,7 @@
 #include "app/records/asn1.hpp"
 #include "app/records/formats.hpp"
 #include "app/records/rewrite.hpp"
+#include "app/tables/header.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/file_type.hpp"
 #include "app/text/lines.hpp"
@@ -103,7 +104,8 @@ bool holds_secret_key(Input& input, FileType type) {
   if (type == FileType::kDer) return holds_private_der(input);
   if (type == FileType::kOtherBinary) return starts_with_raw_secret_key(input);
   if (type == FileType::kAgeBinary) return false;
-  if (holds_secret_line(input)) return true;
+  const std::optional<tables::Header> header = tables::header_of(input, {});
+  if ((header && header->column(tables::Field::kSecretKey)) || holds_secret_line(input)) return true;
   if (type == FileType::kOtherText) return starts_with_hex_secret_key(input);
   if (type != FileType::kBase64) return false;
   PemReader base64(input, /*has_boundaries=*/false);

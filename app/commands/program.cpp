@@ -13,6 +13,8 @@ Command program() {
               keygen_command(),
               encaps_command(),
               decaps_command(),
+              seal_command(),
+              open_command(),
               encrypt_command(),
               decrypt_command(),
               rekey_command(),

@@ -21,14 +21,18 @@ Command pubkey_command() {
       options->input_format_flag("the secret keys"),
       options->input_scheme_flag(),
       options->compact_flag(),
-      options->format_flag("ctru (default), pem, hex or raw; for ML-KEM and X-Wing also pkix or der"),
+      options->format_flag("ctru (default), csv (default with a table), pem, hex or raw; for ML-KEM and "
+                           "X-Wing also pkix or der"),
       options->passphrase_file_flag(),
       options->force_flag(),
   };
+  options->table.declare(flags, {tables::Field::kSecretKey});
   options->engine.declare(flags);
   return {"pubkey", "Get the public keys from secret keys", flags, [options] {
-            rewrite_files("pubkey", {options->secret_key}, {files::Range{}}, options->public_key, *options,
-                          files::Kind::kPublicKey);
+            options->table.run(files::Kind::kSecretKey, [&](const tables::TableOptions& table_options) {
+              rewrite_files("pubkey", {options->secret_key}, {files::Range{}}, options->public_key, *options,
+                            files::Kind::kPublicKey, table_options);
+            });
           }};
 }
 

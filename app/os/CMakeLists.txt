@@ -1,5 +1,5 @@
 ctrugpu_library(os
   SOURCES
     access.cpp descriptor.cpp file_status.cpp input.cpp interruption.cpp names.cpp output.cpp output_folder.cpp
-    pipeline.cpp signals.cpp staged_file.cpp temporary.cpp terminal.cpp waiting.cpp
+    pipeline.cpp scratch_file.cpp signals.cpp staged_file.cpp temporary.cpp terminal.cpp waiting.cpp
   LINK ctrugpu_base)

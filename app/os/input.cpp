@@ -40,6 +40,14 @@ Input::Input(std::unique_ptr<Source> layer)
 Input::Input(std::string name, Bytes contents)
     : name_(std::move(name)), unread_(contents), ended_(true), size_(contents.size()) {}
 
+std::unique_ptr<Input> Input::file_or_folder(const std::string& path) {
+  const std::optional<FileStatus> status = path == kStandardStream ? std::nullopt : status_of(path);
+  if (!status || status->type != FileStatus::Type::kFolder) return std::make_unique<Input>(path);
+  auto folder = std::make_unique<Input>(path, Bytes());
+  folder->opened_ = status;
+  return folder;
+}
+
 void Input::examine_file() {
   if (descriptor_.is_open()) opened_ = status_of(descriptor_.get());
   if (!opened_) throw io_error(name_, "open");
@@ -129,6 +137,16 @@ bool Input::read_ahead(u64 ahead, MutableBytes out, MutableBytes more) const {
   return std::cmp_equal(
       preadv(descriptor_.get(), parts.data(), parts.size(), static_cast<off_t>(origin_ + position_ + ahead)),
       size);
+}
+
+bool Input::read_at(u64 position, MutableBytes out) const {
+  return std::cmp_equal(
+      pread(descriptor_.get(), out.data(), out.size(), static_cast<off_t>(origin_ + position)), out.size());
+}
+
+bool Input::has_changed() const {
+  const std::optional<FileStatus> now = status_of(descriptor_.get());
+  return !now || !opened_ || !now->same_contents(*opened_);
 }
 
 void Input::pass(u64 size) {

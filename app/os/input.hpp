@@ -23,6 +23,10 @@ class Input final : public Source {
   // Reads what another layer gives, such as a decrypted file.
   explicit Input(std::unique_ptr<Source> layer);
 
+  // As the first constructor, but a folder is allowed too, and reads as empty.
+  static std::unique_ptr<Input> file_or_folder(const std::string& path);
+  [[nodiscard]] bool is_folder() const { return opened_ && opened_->type == FileStatus::Type::kFolder; }
+
   size_t read(MutableBytes out) override;
   [[nodiscard]] const std::string& name() const override { return name_; }
 
@@ -40,6 +44,10 @@ class Input final : public Source {
   // Fills `out` and then `more` from `ahead` bytes past the position, without moving the position. If it
   // gives false, read() will report the reason. Any number of threads may call it at once.
   [[nodiscard]] bool read_ahead(u64 ahead, MutableBytes out, MutableBytes more = {}) const;
+  // Reads a regular file again at an earlier position(). Any number of threads may call it at once.
+  [[nodiscard]] bool read_at(u64 position, MutableBytes out) const;
+  // Whether a regular file has been written to since it was opened.
+  [[nodiscard]] bool has_changed() const;
   // Seeks forward, within reachable().
   void pass(u64 size);
 

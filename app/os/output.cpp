@@ -87,6 +87,9 @@ void refuse_clashes(const std::vector<Destination>& outputs, const std::vector<s
           (outputs[i].existing && !inherited && lands_on(outputs[i], real_path(path)))) {
         throw clash(outputs[i], "input", path);
       }
+      if (outputs[i].existing && !outputs[i].file_path.empty() &&
+          same_file(status_of(folder_of(outputs[i].file_path)), input))
+        throw clash(outputs[i], "input in the folder", path);
     }
     for (size_t j = 0; j < i; j++) {
       if (same_destination(outputs[i], outputs[j])) throw clash(outputs[i], "other output,", outputs[j].name);

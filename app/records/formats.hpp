@@ -12,6 +12,14 @@ std::unique_ptr<RecordReader> read_hex(Input& input, const std::function<Descrip
 std::unique_ptr<RecordWriter> write_raw(Sink& sink);
 std::unique_ptr<RecordWriter> write_hex(Sink& sink);
 
+// table.cpp: tables, and folders with a record in each file. The reader leaves out bad rows if the job keeps
+// going, and otherwise throws once it has found them all. The writer has a column of ids if the first block
+// has ids.
+std::unique_ptr<RecordReader> read_table(Input& input, const Expected& expected);
+std::unique_ptr<RecordWriter> write_table(Sink& sink, const Description& description);
+// Reads a table's column of ids, or a list with one on each line.
+std::vector<std::string> read_ids(Input& input, const tables::TableOptions& options);
+
 // container.cpp: the ctru container. `pem` is at the start of a block, or is null for a binary file.
 inline constexpr std::string_view kContainerLabelStart = "CTRUGPU ";
 std::unique_ptr<RecordReader> read_container(Input& input, std::unique_ptr<PemReader> pem = nullptr);

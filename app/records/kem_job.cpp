@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include "app/age/protected.hpp"
+#include "app/records/decaps_by_id.hpp"
+#include "app/records/formats.hpp"
 #include "app/records/keys.hpp"
 #include "app/records/pairing.hpp"
 #include "app/records/selection.hpp"
+#include "app/text/phrases.hpp"
 #include "base/random.hpp"
 #include "base/thread_pool.hpp"
 
@@ -51,25 +54,52 @@ class KemRun {
         kinds_(kKinds[static_cast<size_t>(job.operation)]),
         progress_(progress),
         scheme_(job.scheme),
+        format_(job.format.value_or(job.ids ? Format::kCsv : Format::kCtru)),
         passphrase_(job.passphrase_file) {}
 
   void run() {
     OutputSet files = open_outputs();  // first, so that a refusal consumes nothing of a pipe
-    open_keys();
-    // Starting CUDA takes a third of a second or more, so the reading goes on meanwhile.
-    dispatcher_.emplace(*scheme_, job_.backend, job_.settings, Dispatcher::GpuStart::kInBackground);
-    open_inputs();
-    Pairing pairing(keys_.reader.get(), inputs_.reader.get(), job_.count);
+    open_files();
+    const bool by_id = job_.operation == Operation::kDecaps && has_rows(*inputs_.input, expected_inputs());
+    choose_format(by_id || (keys_.input && has_rows(*keys_.input, expected_keys())));
+    by_id ? run_by_id(files[0]) : run_in_order(files);
+    files.commit();
+  }
+
+ private:
+  void run_by_id(Output& output) {
+    RecordRows keys = open_rows(*keys_.input, expected_keys());
+    start_dispatcher(*keys.description.scheme);
+    const RecordRows ciphertexts = open_rows(*inputs_.input, expected_inputs());
+    require_scheme_of_keys(*ciphertexts.description.scheme);
+    const auto writer =
+        write_records(output, describe_output(format_, Kind::kSharedSecret, *scheme_, KeyNaming::kNone));
+    decaps_by_id(keys, *ciphertexts.reader, *writer, *dispatcher_, *job_.tables->bad_rows, progress_);
+  }
+
+  void run_in_order(OutputSet& files) {
+    if (job_.tables->bad_rows->keeps_going() && (inputs_.input || job_.count)) {
+      throw Error(
+          ErrorKind::kUsage,
+          "--keep-going cannot leave out keys that pair with records by their order, or with --count");
+    }
+    if (keys_.input) keys_.reader = open_records(*keys_.input, expected_keys());
+    start_dispatcher(keys_.reader ? *keys_.reader->description().scheme : *scheme_);
+    if (inputs_.input) {
+      inputs_.reader = open_records(*inputs_.input, expected_inputs());
+      require_scheme_of_keys(*inputs_.reader->description().scheme);
+    }
+    Pairing pairing(keys_.reader.get(), inputs_.reader.get(), job_.ids ? read_id_file() : job_.count);
     const KeyNaming naming = pairing.has_one_key() ? KeyNaming::kOneKey : KeyNaming::kEachRecord;
 
     Stages stages = {[&](size_t slot) { return read(pairing, slots_[slot]); },
                      [&](size_t slot) { compute(pairing, slots_[slot]); },
                      {}};
     const auto add_output = [&](OutputFile& file, Kind kind, Block Slot::* column) {
-      file.description = describe_output(job_.format, kind, *scheme_, naming, job_.compact);
+      file.description = describe_output(format_, kind, *scheme_, naming, job_.compact);
       Sink& sink = files[stages.writes.size()];
       if (job_.protect && kind == Kind::kSecretKey)
-        file.protection = age::protect(sink, passphrase_, is_text(job_.format));
+        file.protection = age::protect(sink, passphrase_, is_text(format_));
       file.writer = write_records(file.protection ? *file.protection : sink, file.description);
       file.column = file.description.compact ? &Slot::inputs : column;
       stages.writes.emplace_back([this, &file](size_t slot, bool last) {
@@ -80,47 +110,88 @@ class KemRun {
     if (kinds_.outputs) add_output(outputs_, *kinds_.outputs, &Slot::outputs);
     add_output(secrets_, kinds_.secrets, &Slot::secrets);
     run_pipeline(stages);
-    files.commit();
   }
 
- private:
   [[nodiscard]] OutputSet open_outputs() const {
     std::vector<OutputRequest> requests;
     if (job_.outputs && kinds_.outputs)
-      requests.push_back(request_output(*job_.outputs, job_.format, *kinds_.outputs));
-    requests.push_back(request_output(job_.secrets, job_.format, kinds_.secrets));
+      requests.push_back(request_output(*job_.outputs, format_, *kinds_.outputs));
+    requests.push_back(request_output(job_.secrets, format_, kinds_.secrets));
     std::vector<std::string> input_paths;
-    for (const std::optional<std::string>& path : {job_.keys, job_.inputs, job_.passphrase_file}) {
+    for (const std::optional<std::string>& path : {job_.keys, job_.inputs, job_.ids, job_.passphrase_file}) {
       if (path) input_paths.push_back(*path);
     }
     refuse_two_standard_inputs(input_paths);
     return {requests, input_paths, job_.overwrite};
   }
 
-  void open_keys() {
-    if (!job_.keys) return;
-    keys_.input = std::make_unique<Input>(*job_.keys);
+  void open_files() {
+    if (job_.keys) keys_.input = Input::file_or_folder(*job_.keys);
+    if (kinds_.keys == Kind::kSecretKey) keys_.input = age::unprotected(std::move(keys_.input), passphrase_);
+    if (!job_.inputs) return;
+    inputs_.input = kinds_.inputs == Kind::kCiphertext ? Input::file_or_folder(*job_.inputs)
+                                                       : std::make_unique<Input>(*job_.inputs);
+  }
+
+  Expected expected_keys() {
     Expected expected = {kinds_.keys, job_.scheme, nullptr, job_.compact};
     if (kinds_.keys == Kind::kSecretKey) {
-      keys_.input = age::unprotected(std::move(keys_.input), passphrase_);
       expected.passphrase = &passphrase_;
     } else {
       expected.format = job_.input_format;
     }
-    keys_.reader = open_records(*keys_.input, expected);
-    scheme_ = keys_.reader->description().scheme;
+    expected.tables = job_.tables;
+    return expected;
   }
 
-  void open_inputs() {
-    if (!job_.inputs) return;
-    inputs_.input = std::make_unique<Input>(*job_.inputs);
+  [[nodiscard]] Expected expected_inputs() const {
     Expected expected = {kinds_.inputs, job_.scheme, scheme_};
     if (job_.operation != Operation::kEncaps) expected.format = job_.input_format;
-    inputs_.reader = open_records(*inputs_.input, expected);
-    const SchemeEntry* found = inputs_.reader->description().scheme;
-    if (found == scheme_) return;
+    if (kinds_.inputs == Kind::kCiphertext) expected.tables = job_.tables;
+    return expected;
+  }
+
+  void choose_format(bool reads_table) {
+    if (reads_table && !job_.format) format_ = Format::kCsv;
+    if (job_.ids && format_ != Format::kCsv)
+      throw Error(ErrorKind::kUsage, "only --format csv can hold the --ids");
+    require_ids_if_keeping_going(*job_.tables, format_);
+  }
+
+  // Starting CUDA takes a third of a second or more, so the reading goes on meanwhile.
+  void start_dispatcher(const SchemeEntry& scheme) {
+    scheme_ = &scheme;
+    dispatcher_.emplace(scheme, job_.backend, job_.settings, Dispatcher::GpuStart::kInBackground);
+  }
+
+  void require_scheme_of_keys(const SchemeEntry& found) const {
+    if (&found == scheme_) return;
     throw inputs_.input->bad_input(fmt::format("expected the scheme {}, as in {}, found {}", scheme_->name,
-                                               keys_.input->name(), found->name));
+                                               keys_.input->name(), found.name));
+  }
+
+  // Gives the number of ids.
+  u64 read_id_file() {
+    Input input(job_.ids.value_or(""));
+    ids_ = read_ids(input, *job_.tables);
+    if (job_.count.value_or(ids_.size()) == ids_.size()) return ids_.size();
+    throw input.bad_input(fmt::format("the counts do not pair: it holds {}, but --count is {}",
+                                      counted(ids_.size(), "id"), job_.count.value_or(0)));
+  }
+
+  // Records take the ids of their keys. Many records for one key cannot share its id, and numbers would make
+  // them look like those of other keys, so they get none.
+  void add_ids(const Pairing& pairing, Slot& slot) {
+    std::vector<std::string>& ids = slot.secrets.ids;
+    if (keys_.reader) ids = pairing.keys_of(slot).ids;
+    for (u64 i = slot.first; i < slot.first + slot.count && !ids_.empty(); i++)
+      ids.push_back(std::move(ids_[i]));
+    if (pairing.has_one_key() && !ids.empty() && slot.first + slot.count > 1) {
+      ids.clear();
+    } else {
+      slot.secrets.number_after(slot.first);
+    }
+    slot.outputs.ids = slot.inputs.ids = ids;
   }
 
   // The engine would not reveal seeds that it derived itself.
@@ -190,6 +261,7 @@ class KemRun {
     }
     if (outputs_.description.naming != KeyNaming::kNone) name_keys(pairing, slot, dispatcher);
     if (secrets_.description.keeps_seeds()) slot.secrets.keep_seeds(slot.inputs);
+    if (format_ == Format::kCsv) add_ids(pairing, slot);
     for (const OutputFile* file : {&outputs_, &secrets_}) {
       if (file->writer) file->writer->prepare(slot.*file->column);
     }
@@ -221,6 +293,8 @@ class KemRun {
   const Kinds& kinds_;
   const ProgressReport& progress_;
   const SchemeEntry* scheme_;
+  Format format_;
+  std::vector<std::string> ids_;
   age::Passphrase passphrase_;
   RecordFile keys_;
   RecordFile inputs_;

@@ -4,6 +4,7 @@
 #include "app/os/output.hpp"
 #include "app/os/pipeline.hpp"
 #include "app/records/records.hpp"
+#include "app/tables/table_reader.hpp"
 #include "engine/engine.hpp"
 
 namespace ctrugpu::files {
@@ -15,11 +16,13 @@ struct KemJob {
   std::optional<std::string> inputs;  // seeds, which are optional, or ciphertexts
   std::optional<std::string> outputs;
   std::string secrets;
+  std::optional<std::string> ids;  // for the keys that keygen makes
 
   const SchemeEntry* scheme = nullptr;  // may be null if the inputs describe themselves
   std::optional<u64> count;
   std::optional<Format> input_format;  // of keygen's seeds, encaps's keys or decaps's ciphertexts
-  Format format = Format::kCtru;
+  std::optional<Format> format;  // by default csv if there are ids or an input is a table, and otherwise ctru
+  const tables::TableOptions* tables = nullptr;  // which is required
   bool compact = false;  // of the secret keys that are written, and of bare ones that are read
   Overwrite overwrite;
   bool protect = false;  // the secret keys that are written, under a passphrase

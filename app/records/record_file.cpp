@@ -6,6 +6,7 @@
 
 #include "app/age/kind.hpp"
 #include "app/records/formats.hpp"
+#include "app/records/record_rows.hpp"
 #include "app/text/file_type.hpp"
 
 namespace ctrugpu::files {
@@ -37,6 +38,7 @@ FileType type_of(Input& input, std::optional<Format> stated) {
 }
 
 std::unique_ptr<RecordReader> open_reader(Input& input, const Expected& expected) {
+  if (has_rows(input, expected)) return read_table(input, expected);
   if (input.at_end()) throw input.bad_input("expected at least one record, found an empty file");
   switch (const FileType type = type_of(input, expected.format)) {
     case FileType::kContainer:
@@ -62,7 +64,7 @@ std::unique_ptr<RecordReader> open_reader(Input& input, const Expected& expected
 }
 
 Format format_of(Kind kind, Format asked) {
-  return kind == Kind::kSharedSecret && asked != Format::kHex ? Format::kRaw : asked;
+  return kind == Kind::kSharedSecret && asked != Format::kHex && asked != Format::kCsv ? Format::kRaw : asked;
 }
 
 }  // namespace
@@ -91,7 +93,7 @@ std::optional<u64> RecordReader::estimated_total() const {
 std::unique_ptr<RecordReader> open_records(Input& input, const Expected& expected) {
   auto reader = open_reader(input, expected);
   const Description& found = reader->description();
-  if (expected.format && found.format != *expected.format) {
+  if (expected.format && !input.is_folder() && found.format != *expected.format) {
     throw input.bad_input(
         fmt::format("expected the format {}, found {}", name_of(*expected.format), name_of(found.format)));
   }
@@ -135,6 +137,7 @@ OutputRequest request_output(const std::string& path, Format format, Kind kind) 
 
 std::unique_ptr<RecordWriter> write_records(Sink& sink, const Description& description) {
   if (is_container(description.format)) return write_container(sink, description);
+  if (description.format == Format::kCsv) return write_table(sink, description);
   if (is_pkix(description.format)) return write_pkix(sink, description);
   return description.format == Format::kHex ? write_hex(sink) : write_raw(sink);
 }

@@ -8,6 +8,10 @@
 #include "app/os/output.hpp"
 #include "app/records/records.hpp"
 
+namespace ctrugpu::tables {
+struct TableOptions;
+}
+
 namespace ctrugpu::files {
 
 // A file must hold at least one record. Every Error names the file.
@@ -28,7 +32,7 @@ class RecordReader {
   [[nodiscard]] const Input& input() const { return input_; }
   [[nodiscard]] u64 records_read() const { return records_read_; }
   // Extrapolates from the part of a regular file that has been read. None for a pipe until it ends.
-  [[nodiscard]] std::optional<u64> estimated_total() const;
+  [[nodiscard]] virtual std::optional<u64> estimated_total() const;
 
  protected:
   RecordReader(Input& input, const Description& description) : input_(input), description_(description) {}
@@ -61,8 +65,9 @@ struct Expected {
   const SchemeEntry* scheme = nullptr;
   const SchemeEntry* scheme_if_bare = nullptr;  // the default for `scheme` in hex and raw files
   bool compact_if_bare = false;
-  age::Passphrase* passphrase = nullptr;        // for encrypted PKCS #8, which is otherwise refused
-  std::optional<Format> format = std::nullopt;  // if absent, it is recognised from the content
+  age::Passphrase* passphrase = nullptr;         // for encrypted PKCS #8, which is otherwise refused
+  std::optional<Format> format = std::nullopt;   // if absent, it is recognised from the content
+  const tables::TableOptions* tables = nullptr;  // without them, tables and folders are not read
 };
 
 // The input must outlive the reader.

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array<std::string_view, 6> kKindNames = {"public-key",    "secret-key", "ciphertext",
                                                         "shared-secret", "seed",       "seed"};
 constexpr size_t kKindsInContainers = 3;
-constexpr std::array<std::string_view, 8> kFormatNames = {"ctru", "pem",       "hex",           "raw",
+constexpr std::array<std::string_view, 9> kFormatNames = {"ctru", "pem",       "hex",           "raw", "csv",
                                                           "pkix", "pkix-seed", "pkix-expanded", "der"};
 
 size_t index_among(std::span<const std::string_view> names, std::string_view name, std::string_view what) {
@@ -71,6 +71,7 @@ void Block::reset(size_t bytes_each, size_t capacity, u64 first_record) {
   first = first_record;
   fingerprints.clear();
   seeds.clear();
+  ids.clear();
   checksums.clear();
   checks_left = nullptr;
 }
@@ -79,7 +80,12 @@ Block Block::alike(size_t bytes_each) const {
   Block other;
   other.reset(bytes_each, count, first);
   other.count = count;
+  other.ids = ids;
   return other;
+}
+
+void Block::number_after(u64 before) {
+  while (ids.size() < count) ids.push_back(std::to_string(before + ids.size() + 1));
 }
 
 void Block::keep_seeds(const Block& from) {

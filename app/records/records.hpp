@@ -19,7 +19,7 @@ inline constexpr size_t kFrameRecords = 256;
 // The first three values are written in containers.
 enum class Kind : u8 { kPublicKey = 1, kSecretKey, kCiphertext, kSharedSecret, kKeygenSeed, kEncapsSeed };
 
-enum class Format : u8 { kCtru, kPem, kHex, kRaw, kPkix, kPkixSeed, kPkixExpanded, kDer };
+enum class Format : u8 { kCtru, kPem, kHex, kRaw, kCsv, kPkix, kPkixSeed, kPkixExpanded, kDer };
 
 // What a frame's fingerprint names. The values are written in containers.
 enum class KeyNaming : u8 {
@@ -64,11 +64,11 @@ struct Description {
   bool compact = false;       // each secret key is a seed in place of the scheme's usual secret key
   Fingerprint only_key = {};  // set by a reader, under KeyNaming::kOneKey
 
-  [[nodiscard]] size_t record_bytes() const;
   // Whether each record is a key's seed. That is true of compact keys, and of every X-Wing secret key.
   [[nodiscard]] bool holds_seeds() const {
     return compact || (kind == Kind::kSecretKey && scheme->secret_key_is_seed());
   }
+  [[nodiscard]] size_t record_bytes() const;
   // Whether each record is an expanded key, whose seed the format stores too if that is known.
   [[nodiscard]] bool keeps_seeds() const {
     return (format == Format::kPkix || format == Format::kDer) && kind == Kind::kSecretKey && !holds_seeds();
@@ -88,6 +88,7 @@ struct Block {
   u64 first = 0;                                  // the index of record 0 in the file
   std::vector<Fingerprint> fingerprints;          // one a frame, or none if they are not known
   std::vector<std::optional<KeygenSeed>> seeds;   // one a secret key, or none; only standard forms hold them
+  std::vector<std::string> ids;                   // one a record, or none; only tables and folders hold them
   std::vector<u32> checksums;                     // one a frame, from RecordWriter::prepare(), or none
   std::function<void(const Block&)> checks_left;  // from RecordReader::read_for_later_check()
 
@@ -108,8 +109,10 @@ struct Block {
 
   // Empties the block, for records from `first_record` on. Adds ordinary memory if it has too little.
   void reset(size_t bytes_each, size_t capacity, u64 first_record);
-  // A new block with the same count and position, for records of another size.
+  // A new block with the same count, position and ids, for records of another size.
   [[nodiscard]] Block alike(size_t bytes_each) const;
+  // Unless the records have ids, numbers them from `before` + 1.
+  void number_after(u64 before);
   // Takes the records of `from` as these keys' seeds.
   void keep_seeds(const Block& from);
   // Runs checks_left, which throws if these records are damaged.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/records/keys.hpp"
+#include "app/tables/ids.hpp"
 #include "portable/sponge.hpp"
 
 namespace ctrugpu::files {
@@ -52,6 +53,17 @@ std::optional<Block> checked_and_converted(Excerpt& excerpt, const Description& 
   return keys;
 }
 
+// Each table's reader has checked its own ids, but not those of the other files.
+void refuse_repeated_ids(const Excerpt& excerpt, tables::IdIndex& earlier) {
+  for (const Range& range : excerpt.wanted) {
+    for (u64 i = range.first; i < range.end; i++) {
+      const std::string& id = excerpt.block.ids[i];
+      if (earlier.add(id))
+        throw excerpt.file->input->bad_input(fmt::format("id '{}' is in an earlier file too", id));
+    }
+  }
+}
+
 }  // namespace
 
 Summary summarise(RecordReader& reader, Dispatcher& dispatcher, const ProgressReport& progress) {
@@ -93,6 +105,7 @@ void rewrite(Selection& records, Sink& sink, const Description& to, Dispatcher& 
   const auto writer = write_records(sink, to);
   const Fingerprint only_key = records.description().only_key;
   Reframer reframer;
+  tables::IdIndex ids_written;
   std::array<Slot, kPipelineSlots> slots;
   size_t capacity = kFrameRecords;
   const auto read = [&](size_t slot) {
@@ -102,6 +115,12 @@ void rewrite(Selection& records, Sink& sink, const Description& to, Dispatcher& 
   };
   const auto compute = [&](size_t slot) {
     auto& [excerpt, total, out] = slots[slot];
+    if (to.format == Format::kCsv) {
+      excerpt.block.number_after(excerpt.first);
+      if (records.file_count() > 1) refuse_repeated_ids(excerpt, ids_written);
+    } else {
+      excerpt.block.ids.clear();
+    }
     const std::optional<Block> converted = checked_and_converted(excerpt, to, dispatcher);
     reframer.pack(converted ? *converted : excerpt.block, excerpt.wanted, excerpt.last, out);
     if (to.naming == KeyNaming::kOneKey && excerpt.file->reader->description().only_key == only_key)

@@ -25,6 +25,7 @@ void append_records(const Block& from, Range range, Block& to) {
     to.seeds.resize(to.count);
     for (u64 i = range.first; i < range.end; i++) to.seeds.push_back(from.seeds[i]);
   }
+  for (u64 i = range.first; i < range.end && !from.ids.empty(); i++) to.ids.push_back(from.ids[i]);
   to.count += range.end - range.first;
   if (!to.seeds.empty()) to.seeds.resize(to.count);
 }
@@ -83,6 +84,7 @@ void Selection::read(Excerpt& excerpt, size_t capacity) {
     capacity = round_up(std::min<u64>(capacity, next.end - position()), kFrameRecords);
   }
   const u64 start = position();
+  excerpt.first = start;
   reader.read(excerpt.block, capacity);
   const u64 end = position();
   for (; range_ < ranges_.size() && ranges_[range_].first < end; range_++) {
@@ -189,6 +191,7 @@ void Reframer::pack(const Block& from, std::span<const Range> wanted, bool last,
     out.fingerprints.pop_back();
   }
   out.count = given;
+  if (!out.ids.empty()) out.ids.resize(given);
   packed_ += given;
 }
 

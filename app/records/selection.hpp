@@ -28,6 +28,7 @@ struct Excerpt {
   std::shared_ptr<RecordFile> file;
   Block block;
   std::vector<Range> wanted;  // within the block
+  u64 first = 0;              // the index of the block's record 0 across all the files
   bool last = false;
 };
 
@@ -42,6 +43,7 @@ class Selection {
   // Seeks past the frames that it does not need, where it can.
   void read(Excerpt& excerpt, size_t capacity);
 
+  [[nodiscard]] size_t file_count() const { return paths_.size(); }
   // Describes the first file.
   [[nodiscard]] const Description& description() const { return description_; }
   // None unless the selection is one whole file.

@@ -114,6 +114,14 @@ bool all_hex(std::string_view text) {
   return !reveal(seen & kInvalidBit);
 }
 
+bool resembles_base64(std::string_view text) {
+  if (text.empty()) return false;
+  i32 others = 0;
+  for (const u8 c : bytes_of(text)) others += hex_value(c) >> 7;
+  return reveal(mask_if_negative(static_cast<i32>(text.size() / 4) - others) |
+                mask_within(bytes_of(text).back(), '=', '='));
+}
+
 void encode_base64(Bytes bytes, u8* digits, Padding padding) {
   const size_t groups = bytes.size() / 3;
   encode_groups(bytes.data(), groups, digits);

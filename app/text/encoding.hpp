@@ -18,6 +18,10 @@ void encode_hex(Bytes bytes, u8* digits);
 // Whether every character is a hex digit.
 bool all_hex(std::string_view text);
 
+// Whether the text ends with padding, or over a quarter of it is not hex digits. Hex with a slip in it is
+// neither.
+bool resembles_base64(std::string_view text);
+
 // RFC 4648's standard alphabet, with or without '=' at the end.
 enum class Padding : u8 { kWith, kWithout };
 

@@ -15,6 +15,8 @@ bool is_blank(char c) {
   return static_cast<u8>(c) <= ' ';
 }
 
+}  // namespace
+
 std::string_view trimmed(std::string_view line) {
   // A byte-order mark, a no-break space and a zero-width space.
   constexpr std::array<std::string_view, 3> kInvisible = {"\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b"};
@@ -30,8 +32,6 @@ std::string_view trimmed(std::string_view line) {
   }
   return line;
 }
-
-}  // namespace
 
 std::optional<std::string_view> LineReader::next() {
   while (ending_ != 0) {

@@ -7,6 +7,9 @@
 
 namespace ctrugpu {
 
+// Without the white space and byte-order marks around it.
+std::string_view trimmed(std::string_view line);
+
 // It branches only on whether a character is white space or beyond ASCII. No digit of a secret is either.
 class LineReader {
  public:

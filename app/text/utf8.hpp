@@ -14,6 +14,7 @@ class Utf8Text {
   explicit Utf8Text(Input& file);
 
   Input* operator->() { return converted_ ? &*converted_ : &file_; }
+  [[nodiscard]] bool is_converted() const { return converted_.has_value(); }
 
  private:
   Input& file_;

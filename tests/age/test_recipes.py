@@ -10,6 +10,15 @@ from support import EXECUTABLE, ROOT, TIMEOUT, CliTest
 
 # What Slurm would do with the job's script.
 SBATCH = 'sbatch() { for task in {0..3}; do SLURM_ARRAY_TASK_ID=$task "./${!#}"; done; }'
+ENVIRONMENT = os.environ | {
+    "PATH": f"{EXECUTABLE.parent}:{os.environ['PATH']}",
+    "PYTHONPATH": os.environ.get("CTRUGPU_PYCA", ""),
+}
+
+
+def has_hpke():
+    line = ["python3", "-c", "from cryptography.hazmat.primitives.hpke import MLKEM768X25519PrivateKey"]
+    return subprocess.run(line, env=ENVIRONMENT, capture_output=True, check=False).returncode == 0
 
 
 class RecipesTest(CliTest):
@@ -22,12 +31,15 @@ class RecipesTest(CliTest):
             title = recipe.partition("\n")[0]
             blocks = re.findall(r"^```sh\n(.*?)^```", recipe, re.MULTILINE | re.DOTALL)
             self.assertTrue(blocks, title)
+            if "import hpke" in recipe and not has_hpke():
+                with self.subTest(title):
+                    self.skipTest("python3 lacks pyca/cryptography 48, which CTRUGPU_PYCA may name")
+                continue
             (self.folder / title).mkdir()
             result = subprocess.run(
                 ["bash", "-euo", "pipefail", "-c", "\n".join([SBATCH, *blocks])],
                 cwd=self.folder / title,
-                env=os.environ
-                | {"PATH": f"{EXECUTABLE.parent}:{os.environ['PATH']}", "HOME": str(self.folder)},
+                env=ENVIRONMENT | {"HOME": str(self.folder)},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=TIMEOUT,

@@ -303,7 +303,8 @@ class Flags(CliTest):
 
     def test_unreadable_inputs(self):
         self.fails(INPUT_OUTPUT, ENCAPS, saying="pk: cannot open: No such file")
-        self.fails(INPUT_OUTPUT, "inspect .", saying="directory")
+        self.fails(INPUT_OUTPUT, "keygen --seeds . --public-key pk --secret-key sk", saying="directory")
+        self.fails(BAD_INPUT, "inspect .", saying="empty folder")
         self.fails(BAD_INPUT, "inspect /dev/null", saying="empty")
         self.fails(BAD_INPUT, "inspect -", input=b"Dear reader,\n", saying="standard input: line 1")
 

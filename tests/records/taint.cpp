@@ -34,6 +34,7 @@ int main() {
     std::vector<u8> digits(2 * size);
     encode_hex(secret, digits.data());
     decoded &= all_hex(text_of(digits)) && decode_hex(text_of(digits), secret.data());
+    decoded &= !resembles_base64(text_of(digits));
     for (const Padding padding : {Padding::kWith, Padding::kWithout}) {
       digits.resize(base64_size(size, padding));
       encode_base64(secret, digits.data(), padding);

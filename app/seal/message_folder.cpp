@@ -1,0 +1,96 @@
+#include "app/seal/message_folder.hpp"
+
+#include <fmt/format.h>
+
+#include "app/os/output_folder.hpp"
+#include "base/thread_pool.hpp"
+
+namespace ctrugpu::seal {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+// A group's files share one sync of the folder.
+constexpr size_t kMaxGroupFiles = 256;
+// These threads mostly wait for the disk, which merges syncs that arrive together.
+constexpr size_t kWritingThreads = 16;
+
+using Sizes = std::array<u32, 2>;
+
+MutableBytes bytes_in(Sizes& sizes) {
+  return {reinterpret_cast<u8*>(sizes.data()), sizeof sizes};
+}
+
+}  // namespace
+
+std::string MessageFolder::problem_with(std::string_view id) const {
+  if (id.starts_with('.') || id.find_first_of("/\\") != std::string_view::npos)
+    return "expected an id that can name a file, found one with a slash in it or a dot at its start";
+  const size_t max = kMaxNameBytes - settings_.extension.size();
+  return id.size() <= max
+             ? ""
+             : fmt::format("expected an id of at most {} bytes for a file's name, found more", max);
+}
+
+void MessageFolder::add(const tables::OutputRow& row) {
+  Sizes sizes = {static_cast<u32>(row.id.size()), static_cast<u32>(row.record.size() + row.tail.size())};
+  for (const Bytes part : {Bytes(bytes_in(sizes)), bytes_of(row.id), row.record, row.tail})
+    waiting_.append(part);
+  count_++;
+}
+
+MessageFolder::File MessageFolder::file_at(u64 offset) {
+  Sizes sizes = {};
+  waiting_.read_at(offset, bytes_in(sizes));
+  std::vector<u8> id(sizes[0]);
+  waiting_.read_at(offset + sizeof sizes, id);
+  return {std::string(text_of(id)) + settings_.extension, offset + sizeof sizes + id.size(), sizes[1]};
+}
+
+std::unique_ptr<OutputSet> MessageFolder::open_output(const std::string& name,
+                                                      bool compare_with_inputs) const {
+  const OutputRequest request = {settings_.path + (settings_.path.ends_with('/') ? "" : "/") + name,
+                                 settings_.secret};
+  return std::make_unique<OutputSet>(std::vector{request},
+                                     compare_with_inputs ? settings_.input_paths : std::vector<std::string>(),
+                                     settings_.overwrite);
+}
+
+void MessageFolder::commit(const ProgressReport& progress) {
+  waiting_.flush();
+  OutputFolder folder(settings_.path, /*parents=*/false);
+  for (u64 offset = 0; offset < waiting_.size();) {
+    const File file = file_at(offset);
+    if (status_of(folder.claim(file.name, file.name)))
+      std::ignore = open_output(file.name, true);  // only for its refusals
+    offset = file.offset + file.size;
+  }
+  const size_t max_files = std::max<size_t>(spare_descriptors(2 * kMaxGroupFiles) / 2, 1);
+  for (u64 offset = 0, done = 0; offset < waiting_.size(); progress(done, count_)) {
+    std::vector<File> files;
+    for (; files.size() < max_files && offset < waiting_.size(); done++) {
+      const File& file = files.emplace_back(file_at(offset));
+      offset = file.offset + file.size;
+    }
+    write(files);
+  }
+}
+
+void MessageFolder::write(std::span<const File> files) {
+  std::vector<std::unique_ptr<OutputSet>> outputs(files.size());
+  const auto write_one = [&](size_t i) {
+    const Buffer bytes(files[i].size);
+    waiting_.read_at(files[i].offset, bytes.bytes());
+    outputs[i] = open_output(files[i].name, false);
+    (*outputs[i])[0].write(bytes.bytes());
+    (*outputs[i])[0].finish();
+  };
+  in_parallel(files.size(), write_one, kWritingThreads);
+  std::vector<OutputSet*> sets;
+  sets.reserve(outputs.size());
+  for (const std::unique_ptr<OutputSet>& set : outputs) sets.push_back(set.get());
+  for (const std::exception_ptr& failure : OutputSet::commit_each(sets)) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace ctrugpu::seal

@@ -1,0 +1,89 @@
+#include "app/tables/folder_reader.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "app/os/descriptor.hpp"
+#include "app/os/names.hpp"
+#include "app/text/lines.hpp"
+#include "base/thread_pool.hpp"
+
+namespace ctrugpu::tables {
+namespace {
+
+constexpr size_t kFilesPerGroup = 64;
+
+std::string id_of_file(const std::string& path) {
+  const std::string name = base_of(path);
+  return std::string(trimmed(std::string_view(name).substr(0, name.rfind('.'))));
+}
+
+}  // namespace
+
+std::vector<std::string> files_in(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths;
+  std::error_code failure;
+  for (fs::directory_iterator entry(folder, failure); !failure && entry != fs::directory_iterator();
+       entry.increment(failure)) {
+    std::error_code unknown;  // A broken link is kept, so that its row is reported.
+    if (entry->path().filename().string().starts_with('.')) continue;
+    if (entry->is_regular_file(unknown) || unknown) paths.push_back(entry->path().string());
+  }
+  if (failure) throw io_error(folder, "read", failure.value());
+  if (paths.empty())
+    throw Error(ErrorKind::kBadInput, folder + ": expected at least one file, found an empty folder");
+  std::ranges::sort(paths);
+  return paths;
+}
+
+FolderReader::FolderReader(std::string name, std::vector<std::string> paths, Layout layout, Load load,
+                           size_t threads, BadRows& bad_rows)
+    : RowReader(std::move(name), bad_rows),
+      paths_(std::move(paths)),
+      load_(std::move(load)),
+      threads_(threads) {
+  layout_ = std::move(layout);
+  has_ids_ = true;
+  auto& second_lines = second_lines_.emplace();
+  IdIndex seen;
+  for (size_t i = 0; i < paths_.size(); i++) {
+    const std::string id = id_of_file(paths_[i]);
+    if (seen.add(id)) second_lines.emplace(id, i);
+  }
+}
+
+FolderReader::File FolderReader::load(const std::string& path) const {
+  try {
+    File file = {load_(path), {}};
+    file.problem = layout_.problem_with_size(file.bytes.size());
+    return file;
+  } catch (const Error& error) {
+    const ErrorKind kind = error.kind();
+    if (kind != ErrorKind::kBadInput && kind != ErrorKind::kInputOutput && kind != ErrorKind::kUsage) throw;
+    const std::string message = error.what();
+    return {{}, message.substr(message.starts_with(path + ": ") ? path.size() + 2 : 0)};
+  }
+}
+
+void FolderReader::fill(Rows& rows) {
+  for (; !rows.is_full() && !at_end(); next_++) {
+    if (next_ % kFilesPerGroup == 0) {
+      group_.resize(std::min(kFilesPerGroup, paths_.size() - next_));
+      in_parallel(group_.size(), [&](size_t i) { group_[i] = load(paths_[next_ + i]); }, threads_);
+    }
+    const File& file = group_[next_ % kFilesPerGroup];
+    Row& row = rows.add(next_, file.problem.empty() ? file.bytes.size() - layout_.record_bytes : 0);
+    row.id = id_of_file(paths_[next_]);
+    row.problem = file.problem;
+    if (!row.is_good()) continue;
+    std::copy_n(file.bytes.data(), layout_.record_bytes, rows.records()[rows.size() - 1]);
+    std::copy_n(file.bytes.data() + layout_.record_bytes, row.tail.size(), row.tail.data());
+  }
+}
+
+std::string FolderReader::place_of(u64 line) const {
+  return paths_[line] == name() ? "" : base_of(paths_[line]);
+}
+
+}  // namespace ctrugpu::tables
