@@ -169,12 +169,12 @@ void StagedFile::confirm() const {
 // If an exchange brings out anything but the file that was last put in, another program has written to the
 // name since. Its file is the newest, so one more exchange gives it back.
 bool StagedFile::exchange_back() const {
-  for (std::optional<FileStatus> expected = published_;;) {
+  for (std::vector<FileStatus> expected = those_known({published_});;) {
     const std::optional<FileStatus> put_in = link_status_of(temporary_);
     if (!rename_with(RENAME_EXCHANGE, temporary_, path())) return errno == ENOENT;
     const std::optional<FileStatus> came_out = link_status_of(temporary_);
-    if (!expected || !came_out || came_out->same_contents(*expected)) return true;
-    expected = put_in;
+    if (expected.empty() || !came_out || came_out->same_contents(expected.front())) return true;
+    expected = those_known({put_in});
   }
 }
 

@@ -97,6 +97,8 @@ std::unique_ptr<tables::RowReader> open_messages(Input& input, const tables::Tab
 }
 
 SealedRows open_sealed(Input& input, const files::Expected& expected, std::optional<hpke::Aead> aead) {
+  if (!input.is_folder() && input.at_end())
+    throw input.bad_input("expected sealed messages, found an empty file");
   const FileType type = input.is_folder() ? FileType::kOtherBinary : recognise(input);
   if (const std::optional<age::Kind> kind = age::kind_of(type))
     throw input.bad_input(fmt::format("expected sealed messages, found {}", age::kind_and_use(*kind)));

@@ -68,28 +68,34 @@ void RowPairs::pair_in_order(Pairs& pairs) {
   }
 }
 
+// Reads keys until one has this id, and gives its number. If none has, it gives the count of all the keys.
+u64 RowPairs::read_as_far_as(std::string_view id, Pairs& pairs) {
+  while (true) {
+    const u64 number = keys_.find(id).value_or(keys_.rows_read());
+    if (number < keys_.rows_read() || keys_.at_end()) return number;
+    set_window_aside();
+    read_window(pairs);
+  }
+}
+
 void RowPairs::pair_by_id(Pairs& pairs) {
   std::vector<size_t> to_read_again;
   for (size_t i = 0; i < pairs.rows.size(); i++) {
     Row& row = pairs.rows[i];
-    std::optional<u64> number = row.is_good() ? keys_.find(row.id) : std::nullopt;
-    for (; row.is_good() && !number && !keys_.at_end(); number = keys_.find(row.id)) {
-      set_window_aside();
-      read_window(pairs);
-    }
-    if (number && *number >= window_start()) {
-      take_from_window(*number, pairs, i);
+    const u64 number = row.is_good() ? read_as_far_as(row.id, pairs) : keys_.rows_read();
+    if (number >= window_start() && number < keys_.rows_read()) {
+      take_from_window(number, pairs, i);
       continue;
     }
     wipe(pairs.keys.records()[i], keys_.layout().record_bytes);
-    if (!number) {
-      if (!row.is_good()) continue;
+    if (!row.is_good()) continue;
+    if (number == keys_.rows_read()) {
       row.problem = fmt::format("{} has no key with this id{}", keys_.name(),
                                 keys_.has_ids() ? "" : ": its keys have no ids, so they are numbered from 1");
-    } else if (bad_waiting_.contains(*number)) {
-      pairs.keys[i] = bad_waiting_.at(*number);
+    } else if (bad_waiting_.contains(number)) {
+      pairs.keys[i] = bad_waiting_.at(number);
     } else {
-      pairs.keys[i] = {.id = row.id, .line = waiting_[*number].line, .extent = waiting_[*number].extent};
+      pairs.keys[i] = {.id = row.id, .line = waiting_[number].line, .extent = waiting_[number].extent};
       if (keys_.can_read_again()) {
         to_read_again.push_back(i);
       } else {

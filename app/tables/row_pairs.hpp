@@ -45,6 +45,7 @@ class RowPairs {
 
   void pair_in_order(Pairs& pairs);
   void pair_by_id(Pairs& pairs);
+  u64 read_as_far_as(std::string_view id, Pairs& pairs);
   void take_from_window(u64 number, Pairs& pairs, size_t index);
   void set_window_aside();
   void read_window(Pairs& pairs);
