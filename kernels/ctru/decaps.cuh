@@ -1,4 +1,5 @@
-// Decaps, in two kernels: as one it overflows the instruction cache, and is 10 to 30% slower.
+// Decapsulation. It takes two kernels, because a single one overflows the instruction cache and is 10 to 30%
+// slower.
 #pragma once
 
 #include "kernels/ctru/encrypt.cuh"
@@ -18,7 +19,8 @@ struct DecryptKernel {
   using Shared = Product;
 
   static void enqueue(Launcher& launcher, const Task& whole) {
-    constexpr size_t kWaves = 16;  // of short-lived warps, so that the last leaves little of the chip idle
+    // Many waves of short-lived warps leave little of the chip idle during the last wave.
+    constexpr size_t kWaves = 16;
     const WarpTask task(whole, kWaves * launcher.resident_blocks(kKernel<DecryptKernel>));
     launch<DecryptKernel>(launcher, task.warps(), task);
   }
@@ -62,7 +64,7 @@ struct DecryptKernel {
   }
 };
 
-// A lane's two shares of a decaps, which need nothing from each other.
+// The two hashing jobs that a lane does for a decapsulation. Neither depends on the other.
 template <class P>
 struct RejectionHash {
   static constexpr int kBeforeCiphertext = P::kKeyPrefixBytes + P::kSeedBytes;
@@ -85,7 +87,7 @@ struct CoinsOfMessage {
   }
 };
 
-// Encrypts each message again, and selects its secret or the rejection's.
+// Encrypts each message again, and selects either its shared secret or the rejection secret.
 template <class P, class Key>
 struct ReencryptKernel {
   static constexpr int kPermutations = Coins<P>::kPermutations + RejectionHash<P>::kPermutations;

@@ -1,4 +1,4 @@
-// Encaps: one kernel, or two for a small batch, which is all waiting.
+// Encapsulation. It takes one kernel, or two for a small batch, whose time is set by latency.
 #pragma once
 
 #include "kernels/ctru/encrypt.cuh"
@@ -6,7 +6,8 @@
 
 namespace ctrugpu::kernels::ctru {
 
-// A lane's share: the shared secret, and the coins for the warp to encrypt with.
+// The hashing that one lane does for a record. It gives the shared secret and the coins that the warp
+// encrypts with.
 template <class P>
 struct EncapsStart {
   static CTRUGPU_DEVICE void hash(const Batch& batch, size_t record, u8* scratch, Hashing hashing) {

@@ -1,4 +1,5 @@
-// Encrypt, which encaps and decaps share: its hashes by a lane, and its ring work by the warp.
+// Encryption, which encapsulation and decapsulation share. One lane hashes for a record, and the whole warp
+// does its ring arithmetic.
 #pragma once
 
 #include "kernels/ctru/public_key.cuh"
@@ -21,7 +22,7 @@ struct alignas(32) Coins {
   Bits noise;
   Message<P> message;
   SharedSecret<P> secret;
-  SharedSecret<P> rejection;  // decaps alone
+  SharedSecret<P> rejection;  // used only by decapsulation
   KeyDecoder<P> key;
 
   CTRUGPU_DEVICE void derive(const u8* public_key, const Message<P>& from,

@@ -17,7 +17,7 @@ CTRUGPU_DEVICE LaneBytes<P::kSeedBytes> split_seed(const Batch& batch, size_t re
   return Half::from(seed.word);
 }
 
-// Writes a key pair, all but z.
+// Writes a key pair, except for z.
 template <class P, class PublicKeySource>
 CTRUGPU_DEVICE void write_keys(const Batch& batch, size_t record, const ByteSource<P::kPackedFBytes>& f,
                                const PublicKeySource& public_key) {

@@ -25,15 +25,17 @@ struct PrimeKeygen {
 
   struct ChainKernel {
     static constexpr int kWarps = 1;
-    // Four more would be 2% faster, but would spill to local memory, which nothing can wipe.
+    // Four more resident warps would be 2% faster, but registers would spill to local memory, which cannot be
+    // wiped.
     static constexpr int kResidentWarps = kCores == Cores::kTensor && P::kN <= 800 ? 12 : 8;
     struct Argument {
       WarpTask task;
-      Element* ends;  // one a warp: the way up gives P, and the way down takes I
+      Element* ends;  // one for each warp: the way up writes P, and the way down reads I
     };
   };
 
-  // The large operand times f = 2f' + 1, in place. f itself could overflow an NTT's modulus.
+  // Multiplies the large operand by f = 2f' + 1, in place. It goes through f', because a product with f
+  // itself could overflow an NTT's modulus.
   static CTRUGPU_DEVICE void multiply_by_f(Product& product) {
     multiply_into<P::kN>(product, product.large.at, [&](int start, i32 value) {
       return canonical_by_rounding<P::kQ>(2 * value + product.large.at[start + lane_id()]);
@@ -97,7 +99,8 @@ struct PrimeKeygen {
     }
   };
 
-  // Short chains are for small batches, so that scratch memory does not depend on the device.
+  // Only small batches get short chains. The limit is a constant, so that the size of scratch memory does not
+  // depend on the device.
   static constexpr size_t kMostShortChains = 2048;
 
   static size_t most_chains(size_t count) {

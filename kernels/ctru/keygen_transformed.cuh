@@ -84,7 +84,7 @@ struct TransformedKeygenKernel {
     return declassify(vote(singular)) == 0;  // an f that fails is thrown away
   }
 
-  // Each value becomes kKeyFactor over it, for one true inversion. Gives whether one was zero.
+  // Replaces each value by kKeyFactor / value, using a single inversion. Returns whether any value was zero.
   static CTRUGPU_DEVICE bool invert_all(i32 (&values)[kSlots]) {
     constexpr auto kFactor = Field::factor(kKeyFactor);
     i32 running[kSlots] = {values[0]};

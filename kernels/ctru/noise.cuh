@@ -1,4 +1,5 @@
-// CTRU's small polynomials: from SHAKE256's output, and to and from a secret key.
+// CTRU's small polynomials: sampling them from SHAKE256's output, and packing and unpacking them in a secret
+// key.
 #pragma once
 
 #include "base/constant_time.hpp"
@@ -11,8 +12,8 @@ namespace ctrugpu::kernels::ctru {
 template <class P>
 using Small = SmallOperand<padded_length(P::kN)>;
 
-// The bits of kPolynomials noise polynomials, in scratch memory: a lane squeezes them, the warp samples them.
-// Shared memory would hold them only at the price of a third of the resident warps.
+// The bits of kPolynomials noise polynomials. One lane squeezes them, and the warp samples from them. They
+// lie in scratch memory, because keeping them in shared memory would cost a third of the resident warps.
 template <class P, int kPolynomials>
 struct alignas(16) Noise {
   static constexpr int kBytes = kPolynomials * P::kNoiseBytes;
@@ -23,7 +24,7 @@ struct alignas(16) Noise {
     sponge_of<kShake256>(seed, hashing).template squeeze_to<ceil_div(kBytes, 8)>(words);
   }
 
-  // Zero bits give zero coefficients, so those from n on need no care.
+  // Zero bits give zero coefficients, so the coefficients from n on need no special handling.
   template <int kWhich>
   CTRUGPU_DEVICE void sample(Small<P>& out) const {
     constexpr int kBits = 2 * P::kEta * P::kN;
@@ -89,7 +90,7 @@ CTRUGPU_DEVICE bool unpack_f(const u8* secret_key, Small<P>& f) {
     view_as<Vector<u32, 2>>(f.words())[i] = {top - permute_bytes(even, odd, 0x5140),
                                              top - permute_bytes(even, odd, 0x7362)};
   });
-  return declassify(vote(faults != 0)) == 0;  // the caller is told anyway
+  return declassify(vote(faults != 0)) == 0;  // the caller is told whether a key is valid
 }
 
 }  // namespace ctrugpu::kernels::ctru

@@ -47,7 +47,7 @@ inline constexpr int kSlotValueBits = 12;
 inline constexpr i64 kKeyFactor = 1 << 16;  // the 768 sets' keys hold h times this
 static_assert(Trinomial3457::exponent(8, 100) == ctru_transform::slot_exponent(100));
 
-// A transformed key leaves a lane nothing to decode.
+// The decoder for a transformed key is empty, because a lane has nothing to decode in advance.
 struct NoDecoder {
   CTRUGPU_DEVICE void start(const u8* /*key*/) {}
 };

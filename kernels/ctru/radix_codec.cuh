@@ -8,7 +8,8 @@
 
 namespace ctrugpu::kernels::ctru {
 
-// One level. An unpaired last digit counts as a pair that has no high digit and emits no bytes.
+// One level of the encoding. An unpaired last digit counts as a pair that has no high digit and emits no
+// bytes.
 template <class P, int kLevel>
 struct RadixStep {
   static constexpr RadixLevel kAt = kRadixLayout<P::kN, P::kQ>.level[kLevel];
@@ -43,8 +44,8 @@ struct RadixStep {
   }
 };
 
-// A level at a time, in place, a pair to a lane. Destroys the digits. Starts with a barrier, and needs one
-// after it.
+// Encodes one level at a time, in place, with one pair in each lane. It overwrites the digits. It starts with
+// a barrier, and the caller must put one after it.
 template <class P, int kLevel = 0>
 CTRUGPU_DEVICE void radix_encode(u16* digits, u8* out) {
   constexpr int kLevels = kRadixLayout<P::kN, P::kQ>.levels;
@@ -75,12 +76,13 @@ struct KeyFindings {
   bool too_large = false;
   bool nonzero = false;
 
-  // The whole warp asks together.
+  // The whole warp must call this together.
   [[nodiscard]] CTRUGPU_DEVICE bool valid() const { return vote(too_large) == 0 && vote(nonzero) != 0; }
 };
 
-// Decoding is a tree, whose top is too narrow for a warp. So a lane takes its own record's key down to a
-// digit for each group of eight coefficients, and then the warp finishes each key, a group to a lane.
+// Decoding follows a tree, whose top levels have too few nodes to occupy a warp. So each lane first decodes
+// its own record's key down to one digit for each group of eight coefficients. The warp then finishes each
+// key, with one group in each lane.
 template <class P>
 class alignas(16) RadixDecoder {
   static constexpr int kGroupLevel = 3;
@@ -88,7 +90,7 @@ class alignas(16) RadixDecoder {
   static_assert(P::kN % 8 != 0 && RadixStep<P, 0>::kPairBytes == 2);
 
  public:
-  // By one lane.
+  // One lane calls this for its own key.
   CTRUGPU_DEVICE void start(const u8* key) {
     constexpr RadixLayout kLayout = kRadixLayout<P::kN, P::kQ>;
     constexpr int kFrom = RadixStep<P, kGroupLevel>::kOffset;
@@ -114,7 +116,7 @@ class alignas(16) RadixDecoder {
     *this = found;
   }
 
-  // By the warp, after a barrier. Leaves the coefficients from 8 kGroups + 8 on as they are.
+  // The whole warp calls this, after a barrier. It leaves the coefficients from 8 kGroups + 8 on unchanged.
   CTRUGPU_DEVICE KeyFindings finish(const u8* key, LargeOperand<P::kN>& h) const {
     KeyFindings findings = findings_;
     const int skew = misalignment<4>(key);

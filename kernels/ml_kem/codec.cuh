@@ -1,4 +1,4 @@
-// A lane's 16 coefficients to and from their bytes (FIPS 203, section 4.2).
+// Converts between a lane's 16 coefficients and their bytes (FIPS 203, section 4.2).
 #pragma once
 
 #include "kernels/ml_kem/ntt.cuh"
@@ -37,8 +37,8 @@ CTRUGPU_DEVICE Piece decode(const u8* polynomial) {
   return a;
 }
 
-// Algorithm 5, after Compress if kBits < 12. Any values in. No residue, as a fraction of q, comes nearer to a
-// boundary of rounding than 2^-12 / q, which is far more than fraction() can be wrong by.
+// Algorithm 5, after Compress if kBits < 12. It accepts any values. As a fraction of q, every residue is at
+// least 2^-12 / q from a rounding boundary, which is far more than the error of fraction().
 template <int kBits>
 CTRUGPU_DEVICE PieceBytes<kBits> encode(const Piece& a) {
   u32 fields[kSide];  // each at the top of its word
@@ -67,7 +67,8 @@ struct NoiseBits {
   static constexpr int kWords = kN * kEta / 32;
   u64 words[kWords];
 
-  // Algorithm 8. With a field's upper half inverted, its ones number eta more than the coefficient.
+  // Algorithm 8. Once the upper half of a field is inverted, its count of one bits is the coefficient plus
+  // eta.
   CTRUGPU_DEVICE void add_to(Piece& a) const {
     constexpr u32 kHalf = (1U << kEta) - 1;
     LaneBytes<4 * kEta> bytes;

@@ -1,4 +1,4 @@
-// Who hashes for a record: a lane, or in a small batch a whole warp.
+// The kernels that hash for ML-KEM. Each record gets one lane, or a whole warp if the batch is small.
 #pragma once
 
 #include "kernels/ml_kem/scratch.cuh"
@@ -48,8 +48,9 @@ struct ByLanes {
   using Argument = WarpTask;
   using Shared = Messages<Step, kWarps>;
 
-  // Spare lanes repeat the last record, and so store the same bytes. A scheduler favours its oldest warp, so
-  // decryption comes as late as it can: at the start it would starve, and then run with no Keccak beside it.
+  // Spare lanes repeat the last record, and so store the same bytes. Decryption comes as late as possible,
+  // because a scheduler favours its oldest warp. At the start, decryption would be starved, and would then
+  // run with no Keccak work to overlap with.
   static CTRUGPU_DEVICE void run(Shared& messages, const WarpTask& task) {
     const int slot = minimum(lane_id(), task.count() - 1);
     const size_t record = task.first() + slot;
@@ -65,13 +66,13 @@ struct ByLanes {
   }
 };
 
-// A small batch is all waiting for a chain of permutations. Here a warp shortens each link, all its lanes
-// storing the same bytes, and then pairs of lanes draw all the noise at once. A multiprocessor gets one
-// block.
+// The time of a small batch is the latency of a chain of permutations. Here a whole warp shares each
+// permutation to shorten it, and all its lanes store the same bytes. Pairs of lanes then draw all the noise
+// at once. Each multiprocessor gets one block.
 template <class Step>
 struct ByWarps {
   static constexpr const char* kName = Step::kSmallName;
-  // Each has a record. More would wait longer for shuffles than ByLanes takes.
+  // Each warp has one record. With more warps, waiting for shuffles would make this slower than ByLanes.
   static constexpr int kWarps = 16;
   static constexpr int kResidentWarps = kWarps;
   using Argument = WarpTask;
@@ -107,7 +108,7 @@ void enqueue_hashes(Launcher& launcher, const Task& whole) {
     launch<ByWarps<Step>>(launcher, small.warps(), small);
   } else if (Step::kDecrypts) {
     launch_warps<ByLanes<Step>>(launcher, whole);
-  } else {  // a full warp hashes as soon as a half-empty one, and leaves more of the chip to other batches
+  } else {  // a full warp hashes as fast as a half-empty one, and leaves more of the chip to other batches
     const WarpTask full(whole, 1);
     launch<ByLanes<Step>>(launcher, full.warps(), full);
   }

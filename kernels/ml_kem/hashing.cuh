@@ -44,7 +44,8 @@ CTRUGPU_DEVICE std::array<Seed, 2> two_seeds_from(const LaneBytes<kBytes>& input
   return {Seed::from(both.word), Seed::from(both.word + Seed::kWords)};
 }
 
-// Algorithm 13, up to the noise, and the parts of the keys that need no more: rho and z.
+// Algorithm 13 as far as drawing the noise. It also writes rho and z, the parts of the keys that are known by
+// then.
 template <class P>
 struct StartKeys : HashingStep {
   static constexpr const char* kName = "ML-KEM keygen seeds";
@@ -151,7 +152,7 @@ struct StartEncryption : HashingStep {
     auto& secrets = secrets_of(task, record);
     if constexpr (P::kEta1 == P::kEta2) {
       draw_noise(r, nonce, nonce < P::kK ? secrets.y[nonce] : secrets.errors[nonce - P::kK], hashing);
-    } else if (nonce < P::kK) {  // lanes may part here, and so cannot hash in pairs
+    } else if (nonce < P::kK) {  // lanes may diverge here, so they cannot hash in pairs
       draw_noise(r, nonce, secrets.y[nonce], Hashing::kAlone);
     } else {
       draw_noise(r, nonce, secrets.errors[nonce - P::kK], Hashing::kAlone);

@@ -8,7 +8,7 @@ namespace ctrugpu::kernels::ml_kem {
 
 // The low 12 bits of each value are a coefficient.
 struct alignas(8) MatrixEntry {
-  static constexpr int kSlack = 4;  // the candidates between two looks at whether the entry is full
+  static constexpr int kSlack = 4;  // candidates taken between two checks of whether the entry is full
   u16 values[kN + kSlack];
 
   [[nodiscard]] CTRUGPU_DEVICE Piece piece() const {
@@ -39,8 +39,8 @@ struct Matrix {
 template <int kK>
 class EntrySampler {
  public:
-  // For entries[index], which is entry `index` mod k^2 of its matrix. One that is not `wanted` stays as it
-  // is.
+  // Prepares to sample entries[index], which is entry `index` mod k^2 of its matrix. An entry that is not
+  // `wanted` is left unchanged.
   CTRUGPU_DEVICE EntrySampler(MatrixEntry* entries, int index, bool wanted, const u8* rho, bool transposed)
       : entries_(entries),
         end_(index * static_cast<i32>(sizeof(MatrixEntry)) + 2 * kN),
@@ -63,8 +63,8 @@ class EntrySampler {
     finish();
   }
 
-  // The blocks wait in registers, and the entry is not touched, until claim() returns. Shifting them through
-  // one loop keeps the code within the instruction cache.
+  // Keeps the squeezed blocks in registers, and does not touch the entry, until claim() returns. The blocks
+  // are shifted through one loop, so that the code fits the instruction cache.
   template <class Claim>
   CTRUGPU_DEVICE void fill_after(Claim claim) {
     Block first{};
@@ -92,8 +92,8 @@ class EntrySampler {
 
   [[nodiscard]] CTRUGPU_DEVICE Block output() const { return sponge_.output<kShake128.rate>(); }
 
-  // One entry in 120 is still a few coefficients short, which would cost every fourth warp another block in
-  // all its lanes. The lanes share the work of that one entry instead.
+  // One entry in 120 is still a few coefficients short. Squeezing another block in every lane would slow
+  // every fourth warp, so the lanes share the work of that one entry instead.
   CTRUGPU_DEVICE void finish() {
     constexpr int kAtOnce = 8;
     static_assert(kCandidates % kAtOnce == 0);
@@ -117,7 +117,7 @@ class EntrySampler {
   }
 
   CTRUGPU_DEVICE void take(const Block& block) {
-    // On the members themselves, the compiler makes half as many instructions again.
+    // These are local copies, because the compiler emits 50% more instructions when it works on the members.
     u8* const bytes = view_as<u8>(entries_);
     const i32 end = end_;
     i32 next = next_;

@@ -1,4 +1,4 @@
-// ML-KEM on CUDA cores. Nearly all of its work is Keccak, which leaves tensor cores nothing to win.
+// ML-KEM on CUDA cores. Nearly all of its work is Keccak, so tensor cores would not speed it up.
 #include "kernels/ml_kem/hashing.cuh"
 #include "kernels/ml_kem/products.cuh"
 

@@ -25,8 +25,9 @@ CTRUGPU_DEVICE int warp_id() {
   return static_cast<int>(shuffle(thread_id() / kWarpSize, 0));
 }
 
-// A warp's shared memory for turning a polynomial's 16 x 16 square: afterwards lane l holds coefficients l,
-// 16 + l, ..., or the other way round. The padding keeps both accesses free of bank conflicts.
+// A warp's shared memory for transposing a polynomial as a 16 x 16 matrix. Afterwards lane l holds
+// coefficients l, 16 + l, ..., and a second transposition undoes that. The padding keeps both accesses free
+// of bank conflicts.
 struct Transposer {
   alignas(16) i32 rows[kSide][kWarpSize + 4];
 
@@ -80,7 +81,7 @@ struct Twiddles {
   i32 at[kCount];
 };
 
-// Those of algorithm 9's factors that lie under zeta(root).
+// The twiddle factors of algorithm 9 that lie under zeta(root) in its tree.
 template <int kCount>
 constexpr Twiddles<kCount> forward_twiddles(int root) {
   Twiddles<kCount> twiddles{};
@@ -95,7 +96,8 @@ constexpr i64 inverse_root(int exponent) {
   return power_mod(17, kN - exponent, kQ);
 }
 
-// Those of a cyclic inverse transform, for a lane that holds pairs `first`, `first` + `step`, and so on.
+// The twiddle factors of a cyclic inverse transform, for a lane that holds pairs `first`, `first` + `step`,
+// and so on.
 template <int kCount>
 constexpr Twiddles<kCount> inverse_twiddles(int first, int step) {
   Twiddles<kCount> twiddles{};
@@ -188,10 +190,10 @@ CTRUGPU_DEVICE void forward(Piece& a, Transposer& transposer) {
   for (i32& value : a.at) value = residue_of(value);
 }
 
-inline constexpr i64 kMostSum = i64{8} * (1 << 12) * (kQ / 2);  // of four Multipliers' products
+inline constexpr i64 kMostSum = i64{8} * (1 << 12) * (kQ / 2);  // bounds a sum of four Multipliers' products
 
-// What algorithm 10 gives, by a cyclic transform of the pairs and a twist, since that has the butterflies of
-// the forward one. |a| <= kMostSum in, and |a| < q^2 / 4 out.
+// Gives the result of algorithm 10. It uses a cyclic transform of the pairs and then a twist, because that
+// form has the same butterflies as the forward transform. |a| <= kMostSum in, and |a| < q^2 / 4 out.
 CTRUGPU_DEVICE void inverse(Piece& a, Transposer& transposer) {
   static_assert(8 * kMostSum / kQ + 8 * kQ < kMostError,
                 "three layers may double the error, and all add to it");

@@ -6,8 +6,8 @@
 
 namespace ctrugpu::kernels::ml_kem {
 
-// Sets each multiplier to transform(j). The results move up through one copy of it, which spares the
-// instruction cache.
+// Sets multiplier j to transform(j). The results are shifted along the array, so that the code holds only one
+// copy of the transform and takes less of the instruction cache.
 template <int kK, class Transform>
 CTRUGPU_DEVICE void set_all(Multiplier (&vector)[kK], Transform transform) {
   Piece pieces[kK] = {};
@@ -57,8 +57,8 @@ struct MultiplyKeys {
   }
 };
 
-// The rest of algorithm 14. Encapsulation stores the ciphertext; decapsulation compares it, and picks an
-// answer.
+// The rest of algorithm 14. Encapsulation stores the ciphertext. Decapsulation compares it with the given
+// one, and selects the shared secret or the rejection secret.
 template <class P>
 struct Encrypt {
   static constexpr const char* kName = "ML-KEM encryption";

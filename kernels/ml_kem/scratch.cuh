@@ -7,7 +7,7 @@ namespace ctrugpu::kernels::ml_kem {
 
 using Seed = LaneBytes<kSeedBytes>;
 
-// The last kernel to read one of these two wipes it.
+// Each of the next two structs is wiped by the last kernel that reads it.
 template <class P>
 struct alignas(32) KeygenSecrets {
   NoiseBits<P::kEta1> s_then_e[2 * P::kK];
@@ -18,11 +18,11 @@ struct alignas(32) EncryptionSecrets {
   NoiseBits<P::kEta1> y[P::kK];
   NoiseBits<P::kEta2> errors[P::kK + 1];
   Seed message;
-  Seed accepted;  // decapsulation's two answers
+  Seed accepted;  // decapsulation returns this secret or the next
   Seed rejected;
 };
 
-// The one key of a batch. All of it is public.
+// The key that all records of a batch share. All of it is public.
 template <class P>
 struct alignas(256) ExpandedKey {
   Seed hash;

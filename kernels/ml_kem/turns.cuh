@@ -6,15 +6,16 @@
 
 namespace ctrugpu::kernels::ml_kem {
 
-// One half's view of its record. A half that has none repeats its neighbour's, and writes nothing.
+// The record that half a warp works on. A half with no record of its own repeats its neighbour's, and writes
+// nothing.
 struct Turn {
   u32 record;
   bool writes;
   Transposer& transposer;
 };
 
-// Records `pair` and `pair` + 1 of the `count` from `first`. Calls work(turn, its secrets, its index), and
-// wipes.
+// Gives the two halves of a warp records `pair` and `pair` + 1, out of the `count` that start at `first`.
+// Each half calls work(turn, its secrets, its index), and the secrets are then wiped.
 template <class P, class Secrets, class Work>
 CTRUGPU_DEVICE void take_turn(const Task& task, u32 first, int count, int pair, Transposer& transposer,
                               Work work) {
@@ -30,7 +31,7 @@ CTRUGPU_DEVICE int records_from(const Batch& batch, u32 first, int most) {
   return static_cast<int>(std::min<size_t>(batch.count - first, most));
 }
 
-// By the 64 threads that are numbered `thread`.
+// 64 threads call this together, and `thread` is the caller's index among them.
 template <class P, class Secrets>
 CTRUGPU_DEVICE void prefetch_secrets(const Task& task, u32 first, int count, int thread) {
   constexpr int kLine = 128;
@@ -48,7 +49,7 @@ struct Tile {
   static constexpr int kRecords = kThreads / kEntries;
   Matrix<P::kK> matrices[kRecords];
 
-  // This thread's part of those of the `count` records from `first`.
+  // Returns the sampler for this thread's entry in the matrices of the `count` records that start at `first`.
   template <class Work>
   CTRUGPU_DEVICE EntrySampler<P::kK> sampler(const Batch& batch, u32 first, int count) {
     const int thread = thread_id() % kThreads;
@@ -61,9 +62,9 @@ struct Tile {
 // Both kernels below take a Work from products.cuh, with run(task, turn, secrets, add_row_times). That calls
 // add_row_times(row, vector, sum) once for each row of the matrix, in order.
 
-// A block samples its records' matrices, a thread an entry, and then multiplies by them. Blocks drift apart,
-// so that the logic pipe hashes for some while the multiplier works for others. With one key, ExpandKey has
-// made the matrix.
+// A block samples its records' matrices, with one thread for each entry, and then multiplies by them. Blocks
+// drift out of step, so the logic pipe hashes for some while the multiplier pipe works for others. If the
+// batch shares one key, ExpandKey has already made the matrix.
 template <class P, class Work, bool kOneKey>
 struct InPhases {
   static constexpr const char* kName = kOneKey ? "ML-KEM encryption, one key" : Work::kName;
@@ -85,7 +86,7 @@ struct InPhases {
   using Shared = std::conditional_t<kOneKey, Transposers, WithTile>;
 
   static void enqueue(Launcher& launcher, const WarpTask& task) {
-    // A small batch gets a warp for each scheduler, and so as few turns as can be.
+    // A small batch gets a warp for each scheduler, so that each warp takes as few turns as possible.
     constexpr size_t kInOneTurn = 2 * kWarps;
     const size_t schedulers = 4 * launcher.multiprocessors();
     const size_t turns = ceil_div(task.batch.count, 2 * schedulers);
@@ -125,9 +126,9 @@ struct InPhases {
   }
 };
 
-// Most cards have shared memory for only one or two tiles. There a block has one, and warps that each do one
-// thing: teams sample and crews multiply. Teams hash in registers, and hold the tile only to fill it. With
-// room for six tiles this is 13% slower than InPhases.
+// Most cards have shared memory for only one or two tiles. On those, a block has one tile and two kinds of
+// warp: samplers fill the tile, and multipliers read it. Samplers hash in registers, and hold the tile only
+// while they store to it. On a card with room for six tiles, this is 13% slower than InPhases.
 //
 //   team 0   hash 0  store 0  hash 2           store 2  hash 4
 //   team 1   hash 1                   store 1  hash 3
@@ -170,7 +171,8 @@ struct InPipeline {
   }
 
  private:
-  // Teams and a crew meet at one of these: the tile is full for crew `which`, or free for team `which`.
+  // A pair of barriers between samplers and multipliers. Each signals that the tile is full for multiplier
+  // group `which`, or that it is free for sampler group `which`.
   template <int kFirst, int kMeetingTeams>
   struct Barriers {
     static constexpr int kThreads = (kMeetingTeams * kTeamWarps + kCrewWarps) * kWarpSize;
@@ -182,8 +184,8 @@ struct InPipeline {
     }
   };
   using Full = Barriers<1, 1>;
-  // The team that filled the tile frees it too. The crew's arrival implies that, but compute-sanitizer's
-  // racecheck follows no chain of barriers.
+  // The samplers that filled the tile also arrive at this barrier. The multipliers' arrival already implies
+  // theirs, but compute-sanitizer's racecheck does not follow a chain of barriers.
   using Free = Barriers<3, 2>;
 
   // The first record of this block's tile.
@@ -236,12 +238,13 @@ struct InPipeline {
   }
 };
 
-// For distinct keys.
+// Launches the products for a batch whose records each have their own key.
 template <class P, class Work>
 void enqueue_products(Launcher& launcher, const WarpTask& task) {
   using Phases = InPhases<P, Work, false>;
   using Pipeline = InPipeline<P, Work>;
-  // A multiprocessor holds one pipeline. Four of the other blocks give each of its schedulers two warps.
+  // A multiprocessor holds one Pipeline block. Phases is chosen if four of its blocks fit, which gives each
+  // scheduler two warps.
   if (launcher.resident_blocks(kKernel<Phases>) >= 4 * launcher.resident_blocks(kKernel<Pipeline>)) {
     Phases::enqueue(launcher, task);
   } else {

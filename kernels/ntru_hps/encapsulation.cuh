@@ -101,7 +101,7 @@ struct Decaps : RecordKernel<P> {
     Large<P> c;
     Large<P> work;
     Small<P> m;
-    Small<P> low;  // of c - m, and then r
+    Small<P> low;  // the low part of c - m, and later r
     Small<P> high;
     Product<P, kCores> product;
   };
@@ -148,7 +148,7 @@ struct Decaps : RecordKernel<P> {
   }
 
  private:
-  // Leaves m, and r in `low`. Gives zero, in every lane, if both pass their checks.
+  // Leaves m in shared memory, and r in `low`. Returns zero in every lane if both pass their checks.
   static CTRUGPU_DEVICE u32 decrypt(Shared& shared, const u8* ciphertext) {
     Large<P>& c = shared.c;
     Large<P>& work = shared.work;
@@ -158,7 +158,7 @@ struct Decaps : RecordKernel<P> {
     set(work, [&](int i) { return short_residue<3>((work.at[i] + P::kQ / 2) & (P::kQ - 1)); });
     shared.product.template multiply<1>(shared.f_inverse, work, work);
 
-    u32 tally = 0;  // m's weight, and above it m's sum
+    u32 tally = 0;  // m's weight in the low bits, and m's sum above them
     const u16 last = work.at[P::kStored];
     const auto load = [&](int i) { return Vector<i32, 2>{work.at[i], c.at[i]}; };
     across_lanes<P::kN>(load, [&](int i, Vector<i32, 2> both) {

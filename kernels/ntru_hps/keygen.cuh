@@ -93,7 +93,8 @@ struct Keygen : RecordKernel<P> {
     sync_warp();
     write_record<2 * P::kTernaryBytes>(secret_key, shared.ternaries);
 
-    // Newton's steps double the bits that are right. Until the last, eight bits of everything are enough.
+    // Each Newton step doubles the number of correct bits. Before the last step, eight bits of every value
+    // are enough.
     CTRUGPU_NO_UNROLL
     for (int bits = 1; bits < 8; bits *= 2) newton_step<1>(shared);
     newton_step<2>(shared);

@@ -37,7 +37,7 @@ struct RecordKernel {
 
 inline constexpr u32 kOneInEachByte = 0x0101'0101;
 
-// Four digits 0, 1, 2 to four coefficients 0, 1, -1, and back.
+// These convert four digits 0, 1, 2 to four coefficients 0, 1, -1, and back.
 CTRUGPU_DEVICE u32 centre_digits(u32 digits) {
   return digits + (digits >> 1 & kOneInEachByte) * (0xff - 2);
 }
@@ -92,7 +92,7 @@ struct alignas(16) Coins {
     });
   }
 
-  // The tags of the sorted keys in the rest.
+  // Sorts the keys in the remaining coins, and takes their tags as the coefficients.
   CTRUGPU_DEVICE void sample_fixed_weight(Small<P>& a) const {
     constexpr int kInLane = round_up(ceil_div(P::kN, kWarpSize), 4);
     constexpr u32 kFiller = 0x7fff'ffff;  // above every key, none of which has the tag 3
@@ -161,7 +161,8 @@ template <class P>
 CTRUGPU_DEVICE void unpack_with_zero_sum(const u8* in, Large<P>& a) {
   unpack_large<P>(in, a);
   sync_warp();
-  u32 sums = 0;  // of the even and of the odd places; a lane's cannot carry from one to the other
+  // Holds one sum for the even places and one for the odd. Within a lane, neither can carry into the other.
+  u32 sums = 0;
   across_lanes<P::kStored / 2>([&](int i) { sums += view_as<u32>(a.at)[i]; });
   const u32 sum = sum_across_warp(sums + (sums >> 16));
   if (lane_id() == 0) a.at[P::kStored] = static_cast<u16>(0 - sum);

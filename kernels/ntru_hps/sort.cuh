@@ -34,7 +34,8 @@ CTRUGPU_DEVICE void sort_in_lane(i32* words) {
   if constexpr (kSize > 1) merge_exchange<kSize, kTop, kTop, kTop, 0>(words);
 }
 
-// For words that rise and then fall, or a rotation of that. Any even length splits into two such halves.
+// Sorts a bitonic sequence: one that rises and then falls, or a rotation of that. Any even length splits into
+// two bitonic halves.
 template <int kSize>
 CTRUGPU_DEVICE void sort_bitonic(i32* words) {
   if constexpr (kSize % 2 != 0) {
@@ -47,13 +48,15 @@ CTRUGPU_DEVICE void sort_bitonic(i32* words) {
   }
 }
 
-// word ^ mask for a mask of all ones or zero, on the multiplier: the comparisons fill the logic pipe.
+// Returns word ^ mask, for a mask of all ones or zero. It uses the multiplier pipe, because the comparisons
+// keep the logic pipe busy.
 CTRUGPU_DEVICE i32 complement_if(i32 mask, i32 word) {
   return wrapping_mad(word, 2 * mask + 1, mask);
 }
 
-// Orders each word with one of the lane at `lane ^ partner`; the lane with `bit` set keeps the greater. That
-// lane complements its words, so that all take a minimum. `complemented` says how they stand.
+// Orders each word with a word of lane `lane ^ partner`, and the lane with `bit` set keeps the greater. That
+// lane complements its words, so that every lane can take a minimum. `complemented` tracks whether this
+// lane's words are complemented.
 template <bool kMirrored, int kSize>
 CTRUGPU_DEVICE void order_across(i32 (&words)[kSize], i32& complemented, int partner, int bit) {
   const i32 wanted = -minimum(lane_id() & bit, 1);

@@ -15,7 +15,8 @@ struct TreeKernel {
   static constexpr int kWarps = 1;
   static constexpr int kResidentWarps = Product::kResidentWarps;
 
-  // Up, out[i] = level[2i] * level[2i + 1]. Down, out[i] = parent_inverses[i / 2] * the sibling of level[i].
+  // On the way up, out[i] = level[2i] * level[2i + 1]. On the way down, out[i] = parent_inverses[i / 2] * the
+  // sibling of level[i].
   struct Argument {
     const Element* level;
     size_t count;

@@ -1,6 +1,6 @@
-// One inversion modulo q and x^n - x - 1 by a whole block: the steps of portable/division_steps.hpp, with
-// each thread holding a few neighbouring coefficients. They are 2n - 1 in a row, so few keys may come this
-// way.
+// One inversion modulo q and x^n - x - 1 by a whole block. It takes the steps of portable/division_steps.hpp,
+// with each thread holding a few neighbouring coefficients. The 2n - 1 steps must run in sequence, so this
+// suits only a few keys.
 #pragma once
 
 #include "base/constant_time.hpp"

@@ -42,7 +42,8 @@ class LimbProduct {
   using Limbs = Vector<u32, kMostLimbs>;  // the low bytes of four coefficients, and their high bytes
   using Result = LaneCoefficients<kTensor ? 2 * kRowTiles : kRowTiles, kTensor ? 2 : 4, kTensor>;
 
-  // Four signed bytes. What lies past the small factor's last coefficient meets only zeros, or rows past n.
+  // Stores four signed bytes. Bytes past the small factor's last coefficient do not matter, because they are
+  // multiplied only by zeros or land in rows past n.
   CTRUGPU_DEVICE void set_diagonals(int word, u32 four) {
     if constexpr (kTensor) {
       // The halves of the warp take the two places in opposite orders, so that no two lanes share a bank.

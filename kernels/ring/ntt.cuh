@@ -27,7 +27,8 @@ struct NttPlan {
   static_assert((Field::kP - 1) % kOrder == 0 && kBlockSize * kBlocks * kWarpSize == kLength);
 
   static constexpr int radix(int row_layer) { return std::array{kRowRadices...}[row_layer]; }
-  // The factors that a row has before this layer, which is also 1 + the constants of the layers before it.
+  // The number of factors that a row has before this layer. It is also 1 + the number of constants in the
+  // earlier layers.
   static constexpr int factors(int row_layer) {
     return row_layer == 0 ? 1 : factors(row_layer - 1) * radix(row_layer - 1);
   }
@@ -38,7 +39,7 @@ struct NttPlan {
     if (kTrinomial && layers == 1) return (index == 0 ? 1 : 5) * kOrder / 6;
     return (exponent(layers - 1, index / split(layers)) + index % split(layers) * kOrder) / split(layers);
   }
-  // Not a local constant of exponent(), which nvcc 12.0 cannot evaluate.
+  // This is a function because nvcc 12.0 cannot evaluate it as a local constant of exponent().
   static constexpr int split(int layer) {
     return layer <= kColumnLayers ? 2 : radix(layer - kColumnLayers - 1);
   }
@@ -86,7 +87,8 @@ struct NttPlan {
     }
   };
 
-  // Inverse layers leave sums at the front of a row. This many may be too large for the column layers.
+  // Inverse layers leave unreduced sums at the front of a row. Returns how many of them may be too large for
+  // the column layers.
   static constexpr int overgrown() {
     for (int layer = 1; layer <= kRowLayers; layer++) {
       if (Field::kMostOutput * factors(layer) * kWarpSize > Field::kMostInput) return kWidth / factors(layer);
@@ -101,8 +103,8 @@ CTRUGPU_UNIFORM_TABLE typename Plan::ColumnFactors kColumnFactors{};
 template <class Plan>
 CTRUGPU_RELOADED_TABLE typename Plan::RowFactors kRowFactors{};
 
-// Nothing is reduced but by multiplication: a forward layer adds one Field::times() result to the size of its
-// input (radix 3 adds two). Barriers are the caller's.
+// Only multiplications reduce values. A forward layer therefore grows its input by the size of one
+// Field::times() result, or two for radix 3. The caller supplies the barriers.
 template <class Plan>
 struct Ntt {
   using Field = typename Plan::Field;
@@ -162,7 +164,8 @@ struct Ntt {
     row_layers<false, 0>(row);
   }
 
-  // Multiplies by what inverse transforms will need, and by 1 / kDivisor, and so reduces.
+  // Multiplies by the scale that inverse transforms will need, and by 1 / kDivisor. This also reduces the
+  // values.
   template <i64 kDivisor = 1>
   static CTRUGPU_DEVICE void scale(Row& row) {
     constexpr i64 kGain = kDivisor * Plan::kBlocks * (Plan::kTrinomial ? kWarpSize / 2 : kWarpSize);

@@ -60,8 +60,8 @@ class PrimeNttProduct : public Operands<kN> {
     Transform::inverse_columns(work_,
                                [&](int row, int column, i32 value) { work_.at[row][column] = lift(value); });
     sync_warp();
-    // Coefficient start + lane. Written so, few addresses differ by more than a constant, and need a
-    // register.
+    // Returns coefficient start + lane. In this form most addresses differ only by a constant, so few need a
+    // register of their own.
     const auto plain = [&](int start) {
       constexpr int kPitch = sizeof(work_.at[0]) / sizeof(i32);
       const int lane = lane_id() + (lane_id() >= kWidth - start % kWidth ? kPitch - kWidth : 0);
@@ -86,8 +86,8 @@ class PrimeNttProduct : public Operands<kN> {
     return wrapping_mad((multiply_high(value, kReciprocal) + (1 << 21)) >> 22, -kP, value);
   }
 
-  // Between products it holds the large operand's transform, which registers hold during one. A second matrix
-  // would leave 64 KB of shared memory with fewer warps than schedulers.
+  // Between products this holds the large operand's transform, which moves to registers during a product.
+  // With a second matrix, a card with 64 KB of shared memory would hold fewer warps than it has schedulers.
   typename Transform::Matrix work_;
 };
 
@@ -101,7 +101,7 @@ class TrinomialNttProduct : public Operands<ctru_transform::kN> {
   static constexpr int kP2 = Second::Field::kP;
 
  public:
-  // A coefficient of the product is at most 3n / 2 terms.
+  // A coefficient of the product is a sum of at most 3n / 2 terms.
   static constexpr int kMostSmall = kP1 * (kP2 / 2 - 1) / (3 * kN / 2 * kModulus);
   static constexpr int kResidentWarps = 16;
   static constexpr int kLanes = First::kWidth;

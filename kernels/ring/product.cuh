@@ -1,4 +1,4 @@
-// The ring product of each back end, and large by large on top of either.
+// Selects each back end's small-by-large ring product, and builds a large-by-large product on top of it.
 #pragma once
 
 #include "kernels/ring/ntt_product.cuh"
@@ -14,14 +14,14 @@ using RingProduct =
                        std::conditional_t<kRing == Ring::kTrinomial, TrinomialNttProduct<kModulus>,
                                           PrimeNttProduct<kN, kModulus>>>;
 
-// Large by large modulo a prime kQ: one factor is cut into the widest signed digits that Product takes as a
-// small operand, and the passes are summed by Horner's rule.
+// Multiplies two large operands modulo a prime kQ. One is cut into the widest signed digits that Product
+// takes as a small operand, and the passes are summed by Horner's rule.
 template <class Product, int kN, int kQ>
 struct DigitProduct {
   static constexpr int kDigitBits = static_cast<int>(std::bit_width(unsigned{Product::kMostSmall}));
   static constexpr int kHalf = 1 << (kDigitBits - 1);
 
-  // Adding this makes unsigned digits of the signed ones.
+  // Adding this offset turns the signed digits into unsigned ones.
   static constexpr int offset(int passes) {
     return passes == 0 ? 0 : (offset(passes - 1) << kDigitBits) + kHalf;
   }

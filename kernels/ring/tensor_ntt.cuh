@@ -54,8 +54,8 @@ struct ColumnMatrices {
 template <class Plan>
 CTRUGPU_RELOADED_TABLE ColumnMatrices<Plan> kColumnMatrices{};
 
-// Its two calls stand in for Ntt's. Lane 4g + t gets rows g + 8i and columns 8j + 2t and 8j + 2t + 1 of a
-// result.
+// Its two functions replace those of Ntt. Lane 4g + t gets rows g + 8i and columns 8j + 2t and 8j + 2t + 1 of
+// a result.
 template <class Plan>
 struct TensorNtt : Ntt<Plan> {
   using Base = Ntt<Plan>;

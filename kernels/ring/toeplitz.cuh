@@ -42,7 +42,8 @@ class ToeplitzProduct : public Operands<kN> {
   static_assert(kRing == Ring::kPrime || (kRing == Ring::kTrinomial && 2 * kBandRows == kN));
 
  public:
-  // A diagonal is two coefficients in a signed byte: 64 does not fit, nor -64 where the ring negates both.
+  // A diagonal is the sum of two coefficients, held in a signed byte. So a coefficient of 64 does not fit,
+  // nor does -64 where the ring negates both.
   static constexpr int kMostSmall = 64;
   static constexpr int kResidentWarps = warps_if_tight(kN <= 800 ? 16 : 12);
   static constexpr int kLanes = kWarpSize;
@@ -147,7 +148,7 @@ class ToeplitzProduct : public Operands<kN> {
   }
 
   Two diagonals_[kDiagonalWords];  // the same word of both bands
-  // Reversed. The length keeps the two in different banks.
+  // The large operand's limbs, reversed. The length keeps the two arrays in different banks.
   alignas(8) u32 limbs_[2][round_up(kLimbWords, 16) + 8];
 };
 

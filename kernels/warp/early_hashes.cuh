@@ -1,5 +1,5 @@
-// The hashes that start an operation, as a kernel of their own. A batch too small to fill the chip is all
-// waiting, so several lanes share each hash, and the ring work then spreads over more warps.
+// The hashes that start an operation, as a kernel of their own. A batch too small to fill the chip is limited
+// by latency, so several lanes share each hash, and the ring arithmetic then spreads over more warps.
 #pragma once
 
 #include <utility>
@@ -11,7 +11,7 @@ namespace ctrugpu::kernels {
 // The argument of the kernel that follows.
 struct AfterHashes {
   WarpTask task;
-  bool hashed;  // by EarlyHashes
+  bool hashed;  // whether EarlyHashes has already run
 };
 
 // Job::hash(batch, record, scratch, hashing) leaves one record's results in scratch memory. Jobs run side by
@@ -29,7 +29,7 @@ struct EarlyHashes {
     using Argument = Task;
     struct Shared {};
 
-    // Only if each block can have a multiprocessor.
+    // Launches only if each block can have its own multiprocessor, and returns whether it did.
     static bool try_launch(Launcher& launcher, const Task& task) {
       const size_t blocks = sizeof...(Jobs) * ceil_div(task.batch.count, kRecords);
       if (std::cmp_greater(blocks, launcher.multiprocessors())) return false;
@@ -51,7 +51,8 @@ struct EarlyHashes {
   using ByWarps = Kernel<Hashing::kByWarp, 8>;
   using InPairs = Kernel<Hashing::kInPairs, 4>;
 
-  // Launches one of those if the batch is small, and then K, on at most `most_warps` if it was.
+  // Launches K. If the batch is small, it first launches an EarlyHashes kernel, and gives K at most
+  // `max_warps` warps.
   template <class K>
   static void enqueue_before(Launcher& launcher, const Task& whole, size_t most_warps) {
     constexpr size_t kMostRecords = 4096;

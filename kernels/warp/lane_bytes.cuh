@@ -48,7 +48,7 @@ CTRUGPU_DEVICE int misalignment(const void* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % kAlignment);
 }
 
-// Each lane's load is a transaction of its own, so they are as wide as is cheap to realign.
+// Each lane's load is a separate transaction, so the loads are as wide as can be realigned cheaply.
 template <int kBytes>
 CTRUGPU_DEVICE LaneBytes<kBytes> load_bytes(const u8* from) {
   constexpr int kWords = LaneBytes<kBytes>::kWords;
@@ -76,7 +76,7 @@ CTRUGPU_DEVICE u32 difference(const LaneBytes<kBytes>& a, const LaneBytes<kBytes
   return bits;
 }
 
-// In the widest units that divide the length, if the address suits them.
+// Stores in the widest units that divide the length, if the address is aligned for them.
 template <int kBytes>
 CTRUGPU_DEVICE void store_bytes(u8* to, const LaneBytes<kBytes>& bytes) {
   constexpr int kUnit = std::min(kBytes & -kBytes, 16);

@@ -45,7 +45,7 @@ CTRUGPU_DEVICE void across_lanes(Load load, Store store) {
   across_lanes<kCount>([&](int i) { store(i, held[turn++]); });
 }
 
-// What compute capability 7.5 gives a block, which is less than any later card does.
+// The shared memory that compute capability 7.5 allows a block. Every later card allows more.
 inline constexpr size_t kMostSharedBytes = 64 << 10;
 
 namespace launch_detail {
@@ -85,7 +85,7 @@ void launch(Launcher& launcher, size_t blocks, const typename K::Argument& argum
   launcher.launch(kKernel<K>, blocks, &argument);
 }
 
-// Any lane may call this. A status that an earlier kernel gave stays.
+// Any lane may call this. It does not overwrite a status that an earlier kernel reported.
 CTRUGPU_DEVICE void report_failure(const KeyReport& report, size_t record, Status status) {
   atomic_min(report.first_invalid, static_cast<u32>(failure_code(record, status)));
   *report.any_invalid = 1;

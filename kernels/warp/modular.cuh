@@ -1,4 +1,5 @@
-// Arithmetic modulo a constant on 32-bit lanes, by multiplication alone: that pipe idles while Keccak runs.
+// Arithmetic modulo a constant on 32-bit lanes. It uses only multiplications, because the multiplier pipe is
+// idle while Keccak runs.
 #pragma once
 
 #include "kernels/warp/primitives.cuh"
@@ -33,8 +34,8 @@ CTRUGPU_DEVICE i32 shrink(i32 x) {
   return wrapping_mad(multiply_high(x, kReciprocal), -kQ, x);
 }
 
-// canonical() for q > 2^10, with no high product: one would wait for the tensor cores. The quotient is out by
-// less than 1 / 2 + |x| / (2^22 q).
+// Does what canonical() does, for q > 2^10. It avoids a high product, which would wait for the tensor cores.
+// The error of the quotient is less than 1 / 2 + |x| / (2^22 q).
 template <int kQ>
 CTRUGPU_DEVICE u32 canonical_by_rounding(i32 x) {
   constexpr float kWhole = 3 << 22;  // adding this rounds a float, and leaves it in the low bits

@@ -6,7 +6,7 @@
 
 #define CTRUGPU_DEVICE __device__ __forceinline__
 #define CTRUGPU_DEVICE_CALL __device__ __noinline__
-// A table that all lanes read at the same index, and one that each reads at its own.
+// A uniform table is read at the same index by all lanes. In a lane table, each lane reads at its own index.
 #define CTRUGPU_UNIFORM_TABLE static __constant__ const
 #define CTRUGPU_LANE_TABLE static __device__ const
 // A lane table that is too large for registers. Without `const`, its loads are not hoisted out of loops.
@@ -14,8 +14,8 @@
 
 namespace ctrugpu::kernels {
 
-// A kernel that just fits its registers on Hopper needs more elsewhere, or it spills to memory that nothing
-// wipes.
+// The resident warps of a kernel that only just fits its registers on Hopper. On other cards it needs more
+// registers, or it would spill to local memory, which cannot be wiped.
 constexpr int warps_if_tight(int on_hopper) {
 #if __CUDA_ARCH__ == 900
   return on_hopper;
@@ -39,8 +39,9 @@ CTRUGPU_DEVICE void sync_warp() {
 CTRUGPU_DEVICE void sync_block() {
   __syncthreads();
 }
-// A barrier for kThreads of a block, of which some wait and the rest only arrive. Its number is from 1 to 15,
-// and a constant, since a kernel that computes it takes all 16 and leaves other blocks none.
+// A barrier for kThreads threads of a block, of which some wait and the rest only arrive. Its number is a
+// constant from 1 to 15. A kernel that computed the number would reserve all 16 barriers, and leave none for
+// other blocks.
 template <int kBarrier, int kThreads>
 CTRUGPU_DEVICE void wait_at() {
   asm volatile("bar.sync %0, %1;" : : "n"(kBarrier), "n"(kThreads) : "memory");

@@ -77,13 +77,13 @@ struct ByteSource {
 template <int kBits, int kCount>
 struct PackedSource {
   static constexpr int kMargin = 8;
-  // A whole number of values, so that a lane's shifts are the same in every turn.
+  // A turn covers a whole number of values, so that a lane's shifts are the same in every turn.
   static constexpr int kTurnWords = kWarpSize - kWarpSize % (kBits / std::gcd(kBits, 32));
   static_assert(3 * kBits >= 30 && kBits <= 16, "four values must cover a word that starts at any byte");
   alignas(16) u16 padded[round_up(kCount, 8) + 2 * kMargin];
 
   CTRUGPU_DEVICE u16* values() { return padded + kMargin; }
-  // Once, before any value is set.
+  // Call this once, before any value is set.
   CTRUGPU_DEVICE void clear_margins() {
     across_lanes<kMargin>([&](int i) { padded[i] = values()[kCount + i] = 0; });
   }

@@ -45,11 +45,11 @@ struct PairLogic {
 };
 
 // Lanes 2i and 2i + 1, or all 32, may hash the same bytes and share the work. The whole warp must take part.
-// Pairs take 30% less time and a warp 50%, which pays in a batch too small to fill the chip. Choose at
-// compile time: a kernel that holds two ways is a fifth slower.
+// Pairs take 30% less time and a warp 50% less, which pays in a batch too small to fill the chip. Choose at
+// compile time, because a kernel that contains two of these modes is a fifth slower.
 enum class Hashing : u8 { kAlone, kInPairs, kByWarp };
 
-// Each call is a copy of one round in the machine code, about 3 KB.
+// Each call site adds a copy of one round to the machine code, which is about 3 KB.
 CTRUGPU_DEVICE void keccak_permute(u64 (&state)[kKeccakLanes], Hashing hashing = Hashing::kAlone) {
   if (hashing == Hashing::kByWarp) {
     u64 word = 0;
@@ -78,7 +78,7 @@ CTRUGPU_DEVICE void keccak_permute(u64 (&state)[kKeccakLanes], Hashing hashing =
   for (int round = 0; round < kKeccakRounds; round++) keccak_round<LaneLogic>(state, kRoundConstants[round]);
 }
 
-// The permutations of a hash with these lengths.
+// The number of permutations that a hash with these lengths takes.
 constexpr int permutations(SpongeKind kind, int input_bytes, int output_bytes) {
   return input_bytes / kind.rate + ceil_div(output_bytes, kind.rate);
 }

@@ -1,5 +1,5 @@
-// Keccak's permutation of one state by a whole warp. It takes less than half the time that it takes a lane,
-// so it suits a hash that others wait for.
+// Keccak's permutation of one state by a whole warp. It takes less than half the time of a single lane, so it
+// suits a hash that other work waits for.
 #pragma once
 
 #include "kernels/warp/lane_bytes.cuh"
@@ -40,10 +40,11 @@ constexpr std::array<u64, kKeccakRounds> split_round_constants() {
 }
 CTRUGPU_UNIFORM_TABLE auto kSplitRoundConstants = split_round_constants();
 
-// What a lane needs to know. Each pair of values is for the upper rows, and for the lower ones.
+// The constants that one lane needs. In each pair of values, the first is for the upper rows and the second
+// for the lower rows.
 struct alignas(16) Route {
-  u64 of_constant = 0;                      // the bits of iota that are for it
-  int words[2] = {kEmptyLane, kEmptyLane};  // x + 5y of those that it holds
+  u64 of_constant = 0;                      // the bits of iota that belong to this lane
+  int words[2] = {kEmptyLane, kEmptyLane};  // x + 5y of the words that this lane holds
   int right_rotations[2] = {};              // rho, by where pi takes the word
   int sources[2][3] = {{kEmptyLane, kEmptyLane, kEmptyLane},
                        {kEmptyLane, kEmptyLane, kEmptyLane}};  // for chi
@@ -88,7 +89,8 @@ CTRUGPU_DEVICE u64 word_from(u64 word, int lane) {
   return join(low, shuffle(high_half(word), lane));
 }
 
-// Lane i gives and gets word i of the state, split. The last seven give and get zeros.
+// Lane i passes in and gets back word i of the state, in the form of split(). The last seven lanes pass and
+// get zeros.
 CTRUGPU_DEVICE u64 permute(u64 word, const Route& route) {
   const int lane = lane_id();
   const int half = lane % 2;

@@ -5,8 +5,8 @@
 
 namespace ctrugpu::kernels {
 
-// Has the calls of LaneSponge, for whole words. All lanes make each with the same arguments, and get the same
-// answer.
+// Has the interface of LaneSponge, but only for whole words. All lanes must make each call with the same
+// arguments, and all get the same result.
 template <SpongeKind kKind>
 class WarpSponge {
  public:
@@ -38,7 +38,8 @@ class WarpSponge {
     word_ ^= in_lane(kRate / 8 - 1, warp_keccak::split(u64{1} << 63));
   }
 
-  // All loads go out first, and the words then move up through one copy of the permutation.
+  // Issues all loads first. The words are then shifted through a loop, so that the code holds only one copy
+  // of the permutation.
   template <int kAt, int kBytes>
   CTRUGPU_DEVICE void finish_with(const u8* from) {
     static_assert(kAt % 8 == 0 && kAt < kRate && kBytes % 8 == 0);

@@ -15,8 +15,8 @@ void wipe(void* data, size_t size);
 // The deepest that any CPU back end may go into the stack. It lets a call fit in a thread's stack of 128 KiB.
 inline constexpr size_t kWipedStackBytes = size_t{96} << 10;
 
-// A back end must leave this much of that unused, since a signal saves the registers up to 11 KiB further
-// down.
+// A back end must leave this much of kWipedStackBytes unused, because a signal saves the registers up to 11
+// KiB further down the stack.
 inline constexpr size_t kSpareStackBytes = size_t{12} << 10;
 
 // Zeroes the stack below the caller, where finished calls left their locals and spilled registers.

@@ -1,4 +1,4 @@
-// Masks, selection and the one door through which a secret may become public.
+// Constant-time masks and selection, and declassify(), which is the only way that a secret may become public.
 #pragma once
 
 #include "base/inline.hpp"
@@ -29,7 +29,7 @@ CTRUGPU_INLINE T select(u32 mask, T if_set, T if_clear) {
   return static_cast<T>(static_cast<u32>(if_clear) ^ (mask & static_cast<u32>(if_set ^ if_clear)));
 }
 
-// All ones if `other` starts with other bytes than these, else zero.
+// Returns all ones if the first bytes of `other` differ from `bytes`, and zero otherwise.
 inline u32 mask_if_different(Bytes bytes, const u8* other) {
   u8 difference = 0;
   for (size_t i = 0; i < bytes.size(); i++) difference |= static_cast<u8>(bytes[i] ^ other[i]);

@@ -1,8 +1,8 @@
 // Annotations for code that host and device share.
 #pragma once
 
-// CTRUGPU_INLINE also keeps such code safe inside the vector back ends: a function that is always inlined
-// leaves no AVX-512 copy for the linker to pick for everyone.
+// CTRUGPU_INLINE also makes such code safe to use in the vector back ends. A function that is always inlined
+// leaves no AVX-512 copy that the linker could pick for other callers.
 #ifdef __CUDACC__
 #define CTRUGPU_INLINE __host__ __device__ __forceinline__
 #else
@@ -14,7 +14,7 @@
 #define CTRUGPU_UNROLL CTRUGPU_PRAGMA(unroll)
 #define CTRUGPU_UNROLL_BY(count) CTRUGPU_PRAGMA(unroll count)
 #elif defined(__CUDACC__) || defined(CTRUGPU_EMULATED) || defined(CTRUGPU_TARGET_GENERIC512)
-// The last two are for tests, and unrolling would only swell their stacks and their build.
+// The last two kinds of build are for tests, where unrolling would only add stack use and compile time.
 #define CTRUGPU_UNROLL
 #define CTRUGPU_UNROLL_BY(count)
 #else

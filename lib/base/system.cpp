@@ -12,7 +12,7 @@
 namespace ctrugpu {
 namespace {
 
-// None for "max" and -1, which stand for no limit.
+// Returns no value for "max" and -1, which mean that there is no limit.
 std::optional<size_t> number_at(std::string_view text) {
   size_t value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc{}) return std::nullopt;
@@ -23,8 +23,9 @@ std::optional<size_t> system_number(const std::string& path, std::string_view ke
   return number_at(system_field(path, key));
 }
 
-// The folders of this process's group and all above it: under a controller of version 1, or with "", in
-// version 2. A container sees its own group at the top, and the others do not exist.
+// Returns the folders of this process's control group and of all its ancestors. `controller` names a
+// controller of cgroup version 1, or is "" for version 2. A container sees its own group at the top, and the
+// other folders do not exist there.
 std::vector<std::string> control_groups(const std::string& root, const std::string& controller) {
   const std::string top = root + "/sys/fs/cgroup/" + controller;
   std::vector<std::string> folders;

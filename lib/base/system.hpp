@@ -17,10 +17,11 @@ size_t physical_bytes();
 // Whether the CPU can read this address without a fault.
 bool is_readable(const void* address);
 
-// What could be allocated now without swapping or passing a limit. Caches that the system would drop count.
+// The bytes that could be allocated now without swapping or passing a limit. Caches that the system would
+// drop count as available.
 size_t available_host_bytes(const std::string& root = "");
 
-// The cores' worth of time that a quota allows, rounded up.
+// The number of cores whose time the CPU quota allows, rounded up.
 std::optional<unsigned> cpu_quota(const std::string& root = "");
 
 }  // namespace ctrugpu

@@ -18,14 +18,15 @@
 namespace ctrugpu {
 namespace {
 
-// Empty on a machine with more cores than the set holds.
+// The result is empty on a machine with more cores than a cpu_set_t holds.
 cpu_set_t allowed_cores() {
   cpu_set_t allowed = {};
   sched_getaffinity(0, sizeof allowed, &allowed);
   return allowed;
 }
 
-// A thread that starts meanwhile takes only the signals that it causes, and leaves the rest to the program.
+// Blocks signals while it exists. A thread that starts in that time receives only the signals that it causes
+// itself, and leaves the rest to the program.
 class SignalsHeld {
  public:
   SignalsHeld() {
@@ -69,7 +70,7 @@ class ThreadPool {
   struct Loop {
     const std::function<void(size_t)>& body;
     size_t count;
-    size_t seats;  // for more helpers. All but `next` are under the mutex
+    size_t seats;  // how many more helpers may join. The mutex guards all fields but `next`
     std::atomic<size_t> next = 1;
     size_t helpers = 0;
     std::exception_ptr failure = nullptr;
@@ -128,7 +129,8 @@ class ThreadPool {
   size_t reserved_ = 0;  // threads that other loops cannot count on
 };
 
-// Never destroyed, since its threads never end. A forked child has none of them, so it gets a new one.
+// The pool is never destroyed, because its threads never end. A forked child has none of those threads, so it
+// gets a new pool.
 ThreadPool& thread_pool() {
   static ThreadPool* pool = [] {
     pthread_atfork(nullptr, nullptr, [] { new (pool) ThreadPool; });

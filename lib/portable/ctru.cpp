@@ -119,7 +119,7 @@ class Ctru {
       key.f[i] = static_cast<i16>(2 * P::kEta + 1 - nibble);
     }
     key.z = {bytes + P::kZOffset, P::kSeedBytes};
-    const bool f_is_valid = declassify(mask_if_nonzero(faults)) == 0;  // the caller is told anyway
+    const bool f_is_valid = declassify(mask_if_nonzero(faults)) == 0;  // the caller is told of a bad key
     return f_is_valid && parse(bytes + P::kPublicKeyOffset, key.public_key);
   }
 
@@ -127,8 +127,9 @@ class Ctru {
     std::copy_n(secret_key + P::kPublicKeyOffset, P::kPublicKeyBytes, public_key);
   }
 
-  // Zeros unless h f is some g. A slight change to a coefficient of h only adds noise, so such a key still
-  // opens ciphertexts to its own h, and no round trip shows it. A change to a slot is never slight.
+  // Writes the public key, or zeros unless h f is a valid g. The check is needed because a slight change to a
+  // coefficient of h only adds noise: such a key still opens ciphertexts made for its own h, so no round trip
+  // reveals the damage. A change to a slot is never slight.
   static void fitting_public_key_of(const u8* secret_key, u8* public_key)
     requires(P::kRing == Ring::kPrime)
   {

@@ -42,7 +42,7 @@ Poly from_rows(const Rows& rows) {
   return a;
 }
 
-// Each adds less than 3q / 4, so seven layers stay within 16 bits.
+// Each layer adds less than 3q / 4, so seven layers stay within 16 bits.
 struct Forward {
   static constexpr int twiddle(int groups, int group) { return groups + group; }
   template <int kLength>

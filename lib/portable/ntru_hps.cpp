@@ -176,7 +176,8 @@ class NtruHps {
     return values;
   }
 
-  // Right modulo Phi, and not reduced by it. Each of Newton's steps doubles the bits that are right.
+  // The result is correct modulo Phi, but is not reduced by it. Each Newton step doubles the number of
+  // correct bits.
   static Poly invert_modulo_q(const Poly& a) {
     Poly inverse = invert_modulo<2>(a);
     for (int bits = 1; bits < P::kLogQ; bits *= 2) {

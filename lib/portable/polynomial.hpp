@@ -63,7 +63,7 @@ Polynomial<kN> centred_binomial(const u8* bytes) {
   return values;
 }
 
-// Rows that share a loop, whose length is a multiple of this too.
+// The number of rows that share one loop. The loop's length is also a multiple of this.
 inline constexpr size_t kHankelRows = 8;
 
 // The square matrix with entries m[i + j], times the vector v. It reads 2 kSize values of m.

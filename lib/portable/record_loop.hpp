@@ -1,4 +1,4 @@
-// Makes a back end of a KEM that handles one record at a time.
+// Turns a KEM that handles one record at a time into a back end for batches.
 #pragma once
 
 #include <array>

@@ -1,4 +1,5 @@
-// How a record's seed follows from its call's master seed, once, for scalars, vectors and the GPU.
+// Derives a record's seed from its call's master seed. Scalars, vectors and the GPU share this one
+// definition.
 #pragma once
 
 #include "base/inline.hpp"

@@ -1,4 +1,4 @@
-// Keccak-f[1600] (FIPS 202, section 3), once, for scalars, vectors and the GPU.
+// Keccak-f[1600] (FIPS 202, section 3). Scalars, vectors and the GPU share this one definition.
 #pragma once
 
 #include <array>
@@ -76,7 +76,8 @@ struct KeccakSteps {
     if constexpr (kAt + 1 < kKeccakLanes) move_lanes<kFirst, kLast, kAt + 1>(state, moved);
   }
 
-  // All but iota, kRows rows at a time, after sum_columns(from). Only with all five may `to` be `from`.
+  // Does every step but iota, kRows rows at a time. Call sum_columns(from) first. `to` may equal `from` only
+  // if kRows is 5.
   template <int kRows, int kFirst = 0>
   CTRUGPU_INLINE void make_rows(const Lane* from, Lane* to) const {
     Lane moved[kKeccakLanes];
@@ -99,7 +100,8 @@ CTRUGPU_INLINE void keccak_round(Lane* state, u64 round_constant) {
   state[0] ^= round_constant;
 }
 
-// All rounds, for a CPU, whose registers hold one row. They go to a second state and back.
+// All rounds, for a CPU, whose registers hold only one row. The rounds alternate between the state and a
+// second copy.
 template <class Logic, class Lane>
 CTRUGPU_INLINE void keccak_rounds(Lane* state) {
   Lane other[kKeccakLanes];
@@ -108,7 +110,8 @@ CTRUGPU_INLINE void keccak_rounds(Lane* state) {
     steps.sum_columns(from);
     steps.template make_rows<1>(from, to);
     to[0] ^= constant;
-    // Scalars are quicker to read back than to keep, for which the compiler would spill them a second time.
+    // The barrier makes the compiler reload scalars. That is faster than keeping them, which would spill them
+    // a second time.
     if constexpr (sizeof(Lane) == sizeof(u64)) asm volatile("" : : "r"(to) : "memory");
   };
   CTRUGPU_NO_UNROLL

@@ -6,7 +6,7 @@
 
 namespace ctrugpu {
 
-// The next five are for constants, and take as long as they like.
+// The next five functions compute constants, and do not run in constant time.
 
 constexpr i64 positive_mod(i64 value, i64 modulus) {
   return (value % modulus + modulus) % modulus;

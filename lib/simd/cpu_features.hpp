@@ -7,7 +7,7 @@
 
 namespace ctrugpu::simd {
 
-// What this CPU or build lacks for a target; none if it can run.
+// Says what this CPU or build lacks for a target, or returns no value if the target can run.
 std::optional<std::string> why_cpu_cannot_run(Target target);
 
 // The same for kAvx512 with AMX's tiles. On a CPU that has them, the first call asks Linux to let the process

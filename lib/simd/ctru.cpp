@@ -1,4 +1,5 @@
-// CTRU-Prime, CTRU and CNTR. A group of records hashes together, and then takes turns at the ring.
+// CTRU-Prime, CTRU and CNTR. The records of a group are hashed together, and their ring arithmetic is then
+// done one record at a time.
 #include "simd/ctru_keys.hpp"
 #include "simd/e8_code.hpp"
 #include "simd/implicit_rejection.hpp"

@@ -18,7 +18,7 @@
 
 namespace ctrugpu::simd::CTRUGPU_TARGET {
 
-// The f that opens a secret key.
+// The polynomial f at the start of a secret key.
 template <class P>
 struct CtruSecretKey {
   using Poly = Polynomial<P::kN>;
@@ -41,7 +41,7 @@ struct CtruSecretKey {
       return (twice & 1) | (i16{2 * P::kEta} - magnitude(twice)) >> 15;
     });
     if (P::kN % 2 != 0) faults |= secret_key[P::kPackedFBytes - 1] >> 4;
-    return declassify(mask_if_nonzero(faults)) == 0;  // the caller is told anyway
+    return declassify(mask_if_nonzero(faults)) == 0;  // the caller is told whether a key is valid
   }
 };
 
@@ -151,7 +151,7 @@ class PrimeKeys {
     return valid;
   }
 
-  // As `portable`'s: zeros unless h f is some g.
+  // Writes the public key, or zeros unless h f is a valid g. portable/ctru.cpp gives the reason.
   static void fitting_public_key_of(const u8* secret_key, u8* public_key) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     std::memset(public_key, 0, P::kPublicKeyBytes);

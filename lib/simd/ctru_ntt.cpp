@@ -11,7 +11,7 @@ using ctru_transform::kHalvings, ctru_transform::kN, ctru_transform::kOrder, ctr
 constexpr int kVectors = Coefficients::kVectors / 3;  // in a stream
 constexpr int kPairs = kLanes / 2;                    // in a vector
 
-// In place on streams, modulo any prime for which kRoot has the order kOrder.
+// Transforms the streams in place, modulo any prime in which kRoot has the order kOrder.
 template <int kQ>
 struct Transform {
   using Field = Field16<kQ>;
@@ -76,7 +76,7 @@ struct Transform {
     third = a - b - turned;
   }
 
-  // From at most kLargestExactLarge in size to at most kSlotBound.
+  // Inputs are at most kLargestExactLarge in size, and outputs at most kSlotBound.
   static void forward(Slots& slots) {
     for (I16* stream : slots.stream) {
       for (int i = 0; i < kVectors / 2; i++) {

@@ -59,8 +59,8 @@ struct Field16 {
     return a.high() - multiply_high(a.low() * kQInverse, splat<I16>(kQ));
   }
 
-  // The same residues, at most 2^15 q / 2 + 2^16 in size: the high 16 bits times R mod q, plus the low ones,
-  // which a bias makes signed.
+  // Returns the same residues, at most 2^15 q / 2 + 2^16 in size. It multiplies the high 16 bits by R mod q
+  // and adds the low 16 bits, which a bias makes signed.
   static CTRUGPU_INLINE Wide shrink(const Wide& a) {
     constexpr i32 kBias = 1 << 15;
     constexpr I16 kWeights = tabulate<I16>([](int i) { return i % 2 == 0 ? 1 : centred_mod(kR, kQ); });

@@ -1,6 +1,6 @@
 // ML-KEM's samplers (FIPS 203, section 4.2.2). Each hands out a group's polynomials in the order of their
-// use, record after record, and hashes the next kWays of them whenever it runs out. So even one record
-// shares out the ways, and little waits in memory.
+// use, record after record, and hashes the next kWays of them whenever it runs out. So even a single record
+// uses several ways of the sponge, and little output waits in memory.
 #pragma once
 
 #include "simd/ml_kem_ring.hpp"
@@ -72,7 +72,8 @@ class NoiseSampler {
 };
 
 // Algorithm 7 on each entry of the matrix, row by row. What it skips depends on rho alone, which is public.
-// It is most of the hashing that can be done side by side, so it carries a small group's long hashes.
+// This is most of the hashing that can run in parallel, so a small group's long hashes run in the background
+// here.
 class MatrixSampler {
  public:
   enum Order : u8 { kPlain, kTransposed };

@@ -1,5 +1,5 @@
-// NTRU-HPS, as in docs/standard-schemes.md. A group of records hashes together, and then takes turns at the
-// ring.
+// NTRU-HPS, as in docs/standard-schemes.md. The records of a group are hashed together, and their ring
+// arithmetic is then done one record at a time.
 #include "simd/implicit_rejection.hpp"
 #include "simd/ntru_hps_ring.hpp"
 #include "simd/sponge.hpp"
@@ -18,9 +18,9 @@ class NtruHps {
   static constexpr CpuKem kem() { return {keygen, encaps, decaps, kWays, public_key_of}; }
 
  private:
-  // The batch shares three inversions, by Montgomery's trick. On a pass one way, each secret key takes the
-  // product of the earlier denominators, in the place of a quotient. The pass back holds the inverse of that
-  // product with the key's own denominator, which turns the one into the other.
+  // The batch shares three inversions, by Montgomery's trick. The first pass stores the product of the
+  // earlier denominators in each secret key, where a quotient will go. The pass back holds the inverse of
+  // that product times the key's own denominator, and uses it to turn the stored product into the quotient.
   //
   // Phi is irreducible modulo 2 and 3, so only a zero could spoil the others' keys. g is never zero, and f is
   // zero for one seed in 3^(n-1): far fewer seeds exist.
@@ -66,8 +66,8 @@ class NtruHps {
     Arithmetic::pack_q(g, secret_key + P::kInverseOfHOffset);
   }
 
-  // Downwards. Writes 1 / f and h, and leaves the later keys' product of h. Like g, its multiples have
-  // coefficients that sum to zero, which is the one form of h that is right.
+  // Goes from the last key to the first. It writes 1 / f and h, and leaves the product of the later keys' h.
+  // The coefficients of a multiple of g sum to zero as those of g do, and that is the only correct form of h.
   static void divide_by_f(const Batch& batch, Poly& inverse_3, Poly& inverse, Poly& all_h) {
     Poly a;
     Poly h;
@@ -93,7 +93,7 @@ class NtruHps {
     }
   }
 
-  // Upwards.
+  // Goes from the first key to the last.
   static void invert_each_h(const Batch& batch, Poly& inverse) {
     Poly a;
     for (size_t i = 0; i < batch.count; i++) {
@@ -112,7 +112,7 @@ class NtruHps {
     }
   }
 
-  // As in `portable`.
+  // portable/ntru_hps.cpp explains how h is recovered.
   static void public_key_of(const u8* secret_key, u8* public_key) {
     [[maybe_unused]] const TilesIf<kIsOnTiles<P>> tiles;
     Poly h;

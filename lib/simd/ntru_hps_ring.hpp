@@ -26,7 +26,8 @@ class HpsRing {
     out.fill([&](int i) { return product[i].low(); });
   }
 
-  // The same for any a. Vectors take it whole, and tiles as two small limbs.
+  // The same product for any a. The vector code takes a whole, and the AMX code splits it into two small
+  // limbs.
   [[gnu::noinline]] static void multiply(const Poly& a, const Poly& b, Poly& out) {
     if constexpr (kIsOnTiles<P>) {
       constexpr int kLimbBits = 6;
@@ -81,7 +82,8 @@ class HpsRing {
   // Modulo 3 and Phi, for a ternary a.
   static void invert_3(Poly& a) { SlicedInverse<3, kN>::invert(a); }
 
-  // Right modulo Phi, and not reduced by it. Each of Newton's steps doubles the bits that are right.
+  // The result is correct modulo Phi, but is not reduced by it. Each Newton step doubles the number of
+  // correct bits.
   [[gnu::noinline]] static void invert_q(Poly& a) {
     const I16 last = last_of(a);
     Poly inverse;

@@ -8,7 +8,8 @@ namespace ctrugpu::simd::CTRUGPU_TARGET {
 // It starts uninitialised. Once filled, its coefficients from kN on are zero.
 template <int kN>
 struct Polynomial {
-  static constexpr int kPadded = round_up(kN, 256);  // products halve it, and the decoder takes 8 vectors
+  // The length is padded because products halve it, and the decoder takes 8 vectors at a time.
+  static constexpr int kPadded = round_up(kN, 256);
   static constexpr int kVectors = kPadded / kLanes;
   static constexpr int kUsedVectors = ceil_div(kN, kLanes);
 

@@ -80,7 +80,7 @@ constexpr bool is_halved(int side) {
   return side % 2 == 0 && side > 4;
 }
 
-// How many times the size of its operands' entries the sums inside multiply_add() can be.
+// The factor by which the sums inside multiply_add() can exceed the entries of its operands.
 constexpr int growth(int side) {
   return is_halved(side) ? 2 * growth(side / 2) : 1;
 }

@@ -68,7 +68,8 @@ void Sponge::permute() {
   position_ = 0;
 }
 
-// Seats each rider that can ride after the ways that are taken, permutes, and gives them their states back.
+// Copies each background hash that can advance into the ways after the `taken` ones, permutes, and copies
+// their states back.
 void Sponge::permute_with(Rider* riders, size_t taken) {
   if (riders == nullptr) return permute_vectors(state_);
   if (!riders->can_ride(kWays - taken)) return permute_with(riders->next_, taken);

@@ -1,4 +1,5 @@
-// SHA-3 and SHAKE on several messages of one length, each in its own 64-bit lane.
+// SHA-3 and SHAKE on several messages of one length. Each message has its own 64-bit lane, which is called a
+// way, as in "4-way Keccak".
 #pragma once
 
 #include "scheme/keccak.hpp"
@@ -8,7 +9,7 @@ namespace ctrugpu::simd::CTRUGPU_TARGET {
 
 inline constexpr size_t kWays = kLanesOf<U64>;
 
-// Scratch space for one record a way. It starts uninitialised.
+// Scratch space with one row for each way. It starts uninitialised.
 template <size_t kBytes>
 class Rows {
  public:
@@ -25,7 +26,8 @@ class Rows {
 class Rider;
 
 // Works on the first `ways` records of each column, from 1 to kWays, and touches no other byte. Absorb any
-// number of times, and then squeeze any number of times. Riders, if any, take the ways that are left.
+// number of times, and then squeeze any number of times. Background hashes, if there are any, use the
+// remaining ways.
 class Sponge {
  public:
   Sponge(SpongeKind kind, size_t ways, Rider* riders = nullptr);
@@ -58,8 +60,8 @@ class Sponge {
   bool squeezing_ = false;
 };
 
-// A hash of long messages, which may be too few to fill the ways. Whenever a sponge that carries it permutes
-// with enough ways to spare, it gets through a block too. Riders form a list by `next`.
+// A hash of long messages, which may be too few to fill the ways. It advances by one block whenever a sponge
+// that was given it permutes with enough ways to spare. Background hashes form a list through `next`.
 class Rider {
  public:
   Rider(SpongeKind kind, size_t ways, Column<const u8> messages, Rider* next = nullptr)
@@ -71,10 +73,11 @@ class Rider {
   // The messages' last `size` bytes are not written yet.
   void wait_for(size_t size) { missing_ = size; }
 
-  // Does what is left by itself.
+  // Hashes the remaining blocks without another sponge, and writes the output.
   void finish(Column<u8> output);
 
-  // The ways that a sponge should take, so as to leave room for those in a list that have work and fit.
+  // Returns how many ways a sponge should use, so as to leave room for the listed hashes that have work and
+  // fit.
   static size_t ways_beside(const Rider* riders);
 
  private:
@@ -93,13 +96,13 @@ class Rider {
 // size.
 Column<const u8> seeds_of(const Batch& group, Column<u8> room);
 
-// Whether a record's key is not the one before it.
+// Whether a record's key is a different one from the previous record's.
 CTRUGPU_INLINE bool has_new_key(const Batch& batch, size_t record) {
   return record == 0 || !batch.keys.shared();
 }
 
-// Starts to fetch the record that the next group has in this one's place. A group touches many short
-// stretches of memory, which the CPU's own prefetcher follows too late.
+// Prefetches the record at the same position in the next group. A group touches many short stretches of
+// memory, which the CPU's own prefetcher follows too late.
 CTRUGPU_INLINE void prefetch_next(const Batch& batch, size_t record) {
   constexpr size_t kCacheLineBytes = 64;
   if (record + kWays >= batch.count) return;

@@ -35,7 +35,7 @@ CTRUGPU_INLINE U64 add_low_halves_product(U64 sum, U64 a, U64 b) {
   return sum;
 }
 
-// g++ 12 would shift, which fewer ports can do.
+// g++ 12 would use a shift here, and fewer ports can shift than add.
 CTRUGPU_INLINE U64 twice(U64 a) {
   U64 sum;
   asm("vpaddq %1, %1, %0" : "=x"(sum) : "x"(a));

@@ -30,7 +30,7 @@ CTRUGPU_INLINE U64 multiply_low_halves(U64 a, U64 b) {
   return as<U64>(_mm512_maskz_mul_epu32(0xff, raw(a), raw(b)));
 }
 
-// g++ 12 would shift, which only the port that multiplies can do.
+// g++ 12 would use a shift here, which runs only on the port that also multiplies.
 CTRUGPU_INLINE U64 twice(U64 a) {
   U64 sum;
   asm("vpaddq %1, %1, %0" : "=v"(sum) : "v"(a));
@@ -163,8 +163,8 @@ CTRUGPU_INLINE int store_lanes_below(i16* to, I16 values, i16 limit) {
   return __builtin_popcount(below);
 }
 
-// Only the back end `amx` may make one. These are assembly so that no compiler flag lets AMX into `avx512`,
-// and since g++'s intrinsics do not tell it that a load reads memory.
+// Only the back end `amx` may create a Tiles. The instructions are written in assembly for two reasons: no
+// compiler flag then lets AMX into `avx512`, and g++'s intrinsics do not tell it that a load reads memory.
 class Tiles {
  public:
   CTRUGPU_INLINE Tiles() {

@@ -178,8 +178,8 @@ template <int kUsed>
   return count;
 }
 
-// Eight matrices, each of 16 rows that are a vector wide, which a thread has while it holds this. Only the
-// 512-bit targets have them.
+// Eight matrices, each of 16 rows that are one vector wide. A thread may use them while it holds this object.
+// Only the 512-bit targets have them.
 class Tiles {
  public:
   Tiles() { held = this; }
@@ -239,7 +239,7 @@ class Tiles {
       bytes[k] = static_cast<i16>((reinterpret_cast<const u8*>(words)[k] ^ 128) - 128);
   }
 
-  // So that a use without one faults, as the instructions do.
+  // Using tiles without holding a Tiles faults, as the real instructions do.
   static inline thread_local Tiles* held = nullptr;
   Tile tiles_[8];
 };

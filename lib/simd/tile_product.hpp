@@ -22,7 +22,7 @@ class TileProduct;
 class Tiles;
 struct NoTiles {};
 
-// A thread must hold one while it multiplies. It is slow to make, so one serves a batch.
+// A thread must hold one of these while it multiplies. Creating it is slow, so one serves a whole batch.
 template <bool kOnTiles>
 using TilesIf = std::conditional_t<kOnTiles, Tiles, NoTiles>;
 
@@ -107,8 +107,8 @@ class TileProduct {
     }
 
    private:
-    // Vector i of T: b, and below it what x^n wraps around. Diagonals before 1 - kN meet only zeros, so there
-    // anything will do.
+    // Returns vector i of T, which is b with the part that x^n wraps around below it. Diagonals before 1 - kN
+    // are multiplied only by zeros, so their values do not matter.
     static CTRUGPU_INLINE I16 diagonals(const Poly& b, int i) {
       static_assert(kN % kLanes != 0);
       if (kRing == Ring::kPrime && i == 0) return b[0] + I16{b.coefficients()[kN - 1]};

@@ -13,7 +13,8 @@
 
 namespace ctrugpu::simd::CTRUGPU_TARGET {
 
-// For std::min and std::max, of which an unoptimised build would leave a copy that all targets share.
+// These replace std::min and std::max, because an unoptimised build would leave one copy of those for all
+// targets to share.
 template <class T>
 CTRUGPU_INLINE constexpr T lesser(T a, std::type_identity_t<T> b) {
   return a < b ? a : b;
