@@ -11,7 +11,7 @@ namespace ctrugpu::kernels::ctru {
 template <class P, Cores kCores>
 struct DecryptKernel {
   using Product = RingProduct<kCores, P::kRing, P::kN, P::kQ2>;
-  static_assert(2 * P::kEta + 1 <= Product::kMostSmall);
+  static_assert(2 * P::kEta + 1 <= Product::kMaxSmall);
   static constexpr const char* kName = "decrypt";
   static constexpr int kWarps = 1;
   static constexpr int kResidentWarps = Product::kResidentWarps;

@@ -101,20 +101,20 @@ struct PrimeKeygen {
 
   // Only small batches get short chains. The limit is a constant, so that the size of scratch memory does not
   // depend on the device.
-  static constexpr size_t kMostShortChains = 2048;
+  static constexpr size_t kMaxShortChains = 2048;
 
-  static size_t most_chains(size_t count) {
-    return std::max(std::min(count, kMostShortChains), ceil_div(count, kWarpSize));
+  static size_t max_chains(size_t count) {
+    return std::max(std::min(count, kMaxShortChains), ceil_div(count, kWarpSize));
   }
 
   static size_t scratch_bytes(size_t count) {
-    return count * sizeof(Link) + 2 * tree_elements(most_chains(count)) * sizeof(Element);
+    return count * sizeof(Link) + 2 * tree_elements(max_chains(count)) * sizeof(Element);
   }
 
   static void enqueue(Launcher& launcher, const Task& whole) {
     WarpTask task(whole, launcher);
     task.records_per_warp =
-        std::max(task.records_per_warp, ceil_div(task.batch.count, most_chains(task.batch.count)));
+        std::max(task.records_per_warp, ceil_div(task.batch.count, max_chains(task.batch.count)));
     const size_t chains = task.warps();
     auto* ends = reinterpret_cast<Element*>(task.scratch + task.batch.count * sizeof(Link));
     Element* inverses = ends + tree_elements(chains);

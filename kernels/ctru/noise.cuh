@@ -28,7 +28,7 @@ struct alignas(16) Noise {
   template <int kWhich>
   CTRUGPU_DEVICE void sample(Small<P>& out) const {
     constexpr int kBits = 2 * P::kEta * P::kN;
-    constexpr int kLeast = Small<P>::kBias - P::kEta;
+    constexpr int kMin = Small<P>::kBias - P::kEta;
     constexpr int kSkew = kWhich * P::kNoiseBytes % 4;
     const u8* bytes = view_as<u8>(words) + kWhich * P::kNoiseBytes;
     if constexpr (P::kEta == 2) {
@@ -36,7 +36,7 @@ struct alignas(16) Noise {
         const u32 ones = bits - (bits >> 1 & 0x55555555);
         const u32 nibbles = (ones & 0x33333333) + 0x22222222 - (ones >> 2 & 0x33333333);
         const auto spread = [](u32 four) {
-          return permute_bytes(in_each_byte(kLeast) + 0x03020100, kLeast + 4, four);
+          return permute_bytes(in_each_byte(kMin) + 0x03020100, kMin + 4, four);
         };
         view_as<Vector<u32, 2>>(out.words())[i] = {spread(nibbles), spread(nibbles >> 16)};
       });
@@ -46,7 +46,7 @@ struct alignas(16) Noise {
         const u32 ones = (bits & 0x249249) + (bits >> 1 & 0x249249) + (bits >> 2 & 0x249249);
         const u32 sixes = (ones & 0x1c71c7) + 0x0c30c3 - (ones >> 3 & 0x1c71c7);
         const u32 halves = permute_bytes(sixes, sixes << 4, 0x7610);
-        out.words()[i] = ((halves & 0x00070007) | (halves << 2 & 0x07000700)) + in_each_byte(kLeast);
+        out.words()[i] = ((halves & 0x00070007) | (halves << 2 & 0x07000700)) + in_each_byte(kMin);
       });
     }
   }

@@ -15,7 +15,7 @@ namespace ctrugpu::kernels::ctru {
 template <class P, Cores kCores>
 class PrimeKey {
   using Product = RingProduct<kCores, P::kRing, P::kN, P::kQ>;
-  static_assert(P::kEta <= Product::kMostSmall);
+  static_assert(P::kEta <= Product::kMaxSmall);
 
  public:
   static constexpr int kResidentWarps = kCores == Cores::kTensor ? Product::kResidentWarps : 8;
@@ -55,7 +55,7 @@ struct NoDecoder {
 // The key is in the transform domain already, and a lane's row is 36 consecutive bytes of it.
 template <class P, Cores kCores>
 class TransformedKey {
-  static_assert(2 * P::kEta + 1 <= TensorNtt<Trinomial3457>::kMostSmall, "key generation transforms f");
+  static_assert(2 * P::kEta + 1 <= TensorNtt<Trinomial3457>::kMaxSmall, "key generation transforms f");
 
  public:
   static constexpr int kResidentWarps = 16;

@@ -34,9 +34,9 @@ struct RadixStep {
 
   // Under a valid top digit, no level inflates a value by more than a 64th.
   static CTRUGPU_DEVICE u32 quotient(u32 value) {
-    constexpr u64 kMostValue = u64{2} * kRadix * std::max(kRadix, kAt.last_radix);
+    constexpr u64 kMaxValue = u64{2} * kRadix * std::max(kRadix, kAt.last_radix);
     constexpr u64 kReciprocal = ceil_div(u64{1} << 32, kRadix);
-    if constexpr (kMostValue * (kReciprocal * kRadix - (u64{1} << 32)) < u64{1} << 32) {
+    if constexpr (kMaxValue * (kReciprocal * kRadix - (u64{1} << 32)) < u64{1} << 32) {
       return multiply_high(value, static_cast<u32>(kReciprocal));
     } else {
       return divide<kRadix>(value);

@@ -44,7 +44,7 @@ CTRUGPU_DEVICE PieceBytes<kBits> encode(const Piece& a) {
   u32 fields[kSide];  // each at the top of its word
   CTRUGPU_UNROLL
   for (int i = 0; i < kSide; i++) {
-    fields[i] = kBits == 12 ? multiply_high(fraction<kQ>(a.at[i], kMostError), u32{kQ} << 20)
+    fields[i] = kBits == 12 ? multiply_high(fraction<kQ>(a.at[i], kMaxError), u32{kQ} << 20)
                             : fraction<kQ>(a.at[i], 1U << (31 - kBits));
   }
   u32 halves[2 * PieceBytes<kBits>::kWords] = {};

@@ -53,8 +53,8 @@ constexpr i32 fraction_of(i64 x) {
   return fixed_point(x, kQ);
 }
 
-// The centred residue of a fraction that is wrong by less than kMostError.
-inline constexpr i64 kMostError = (i64{1} << 31) / kQ;
+// The centred residue of a fraction that is wrong by less than kMaxError.
+inline constexpr i64 kMaxError = (i64{1} << 31) / kQ;
 CTRUGPU_DEVICE i32 residue_of(i32 fraction) {
   return static_cast<i32>((i64{fraction} * kQ + (i64{1} << 31)) >> 32);
 }
@@ -190,12 +190,12 @@ CTRUGPU_DEVICE void forward(Piece& a, Transposer& transposer) {
   for (i32& value : a.at) value = residue_of(value);
 }
 
-inline constexpr i64 kMostSum = i64{8} * (1 << 12) * (kQ / 2);  // bounds a sum of four Multipliers' products
+inline constexpr i64 kMaxSum = i64{8} * (1 << 12) * (kQ / 2);  // bounds a sum of four Multipliers' products
 
 // Gives the result of algorithm 10. It uses a cyclic transform of the pairs and then a twist, because that
-// form has the same butterflies as the forward transform. |a| <= kMostSum in, and |a| < q^2 / 4 out.
+// form has the same butterflies as the forward transform. |a| <= kMaxSum in, and |a| < q^2 / 4 out.
 CTRUGPU_DEVICE void inverse(Piece& a, Transposer& transposer) {
-  static_assert(8 * kMostSum / kQ + 8 * kQ < kMostError,
+  static_assert(8 * kMaxSum / kQ + 8 * kQ < kMaxError,
                 "three layers may double the error, and all add to it");
   constexpr auto kBottom = inverse_twiddles<kSide / 2>(0, 1);
   const auto own = kInverseTwiddles.own();

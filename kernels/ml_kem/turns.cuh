@@ -27,8 +27,8 @@ CTRUGPU_DEVICE void take_turn(const Task& task, u32 first, int count, int pair, 
   wipe_objects(secrets + pair, minimum(2, count - pair));
 }
 
-CTRUGPU_DEVICE int records_from(const Batch& batch, u32 first, int most) {
-  return static_cast<int>(std::min<size_t>(batch.count - first, most));
+CTRUGPU_DEVICE int records_from(const Batch& batch, u32 first, int limit) {
+  return static_cast<int>(std::min<size_t>(batch.count - first, limit));
 }
 
 // 64 threads call this together, and `thread` is the caller's index among them.
@@ -130,19 +130,20 @@ struct InPhases {
 // warp: samplers fill the tile, and multipliers read it. Samplers hash in registers, and hold the tile only
 // while they store to it. On a card with room for six tiles, this is 13% slower than InPhases.
 //
-//   team 0   hash 0  store 0  hash 2           store 2  hash 4
-//   team 1   hash 1                   store 1  hash 3
-//   crew 0                    read 0  finish 0, start 2 read 2
-//   crew 1                                     read 1   finish 1, start 3
+//   samplers 0      hash 0  store 0  hash 2           store 2  hash 4
+//   samplers 1      hash 1                   store 1  hash 3
+//   multipliers 0                    read 0  finish 0, start 2 read 2
+//   multipliers 1                                     read 1   finish 1, start 3
 template <class P, class Work>
 struct InPipeline {
   static constexpr const char* kName = Work::kPipelineName;
   static constexpr int kRecords = Tile<P>::kRecords;
-  static constexpr int kTeams = 2;
-  static constexpr int kTeamWarps = Tile<P>::kThreads / kWarpSize;
-  static constexpr int kCrewWarps = ceil_div(kRecords, 2);
-  static constexpr int kCrews = kCrewWarps <= 4 ? 2 : 1;  // 12 warps at most, for 168 registers each
-  static constexpr int kWarps = kTeams * kTeamWarps + kCrews * kCrewWarps;
+  static constexpr int kSamplerGroups = 2;
+  static constexpr int kSamplerWarps = Tile<P>::kThreads / kWarpSize;  // in a group
+  static constexpr int kMultiplierWarps = ceil_div(kRecords, 2);
+  // A block has at most 12 warps, so that each thread gets 168 registers.
+  static constexpr int kMultiplierGroups = kMultiplierWarps <= 4 ? 2 : 1;
+  static constexpr int kWarps = kSamplerGroups * kSamplerWarps + kMultiplierGroups * kMultiplierWarps;
   static constexpr int kResidentWarps = kWarps;
   using Secrets = typename Work::Secrets;
 
@@ -151,7 +152,7 @@ struct InPipeline {
     u32 stride;  // records from one of a block's tiles to its next
   };
   struct Shared {
-    Transposer of_warp[kCrews * kCrewWarps];
+    Transposer of_warp[kMultiplierGroups * kMultiplierWarps];
     Tile<P> tile;
   };
 
@@ -163,19 +164,19 @@ struct InPipeline {
 
   static CTRUGPU_DEVICE void run(Shared& shared, const Argument& argument) {
     const int warp = warp_id();
-    if (warp < kTeams * kTeamWarps) {
-      sample(shared, argument, warp / kTeamWarps);
+    if (warp < kSamplerGroups * kSamplerWarps) {
+      sample(shared, argument, warp / kSamplerWarps);
     } else {
-      multiply(shared, argument, warp - kTeams * kTeamWarps);
+      multiply(shared, argument, warp - kSamplerGroups * kSamplerWarps);
     }
   }
 
  private:
   // A pair of barriers between samplers and multipliers. Each signals that the tile is full for multiplier
   // group `which`, or that it is free for sampler group `which`.
-  template <int kFirst, int kMeetingTeams>
+  template <int kFirst, int kArrivingSamplerGroups>
   struct Barriers {
-    static constexpr int kThreads = (kMeetingTeams * kTeamWarps + kCrewWarps) * kWarpSize;
+    static constexpr int kThreads = (kArrivingSamplerGroups * kSamplerWarps + kMultiplierWarps) * kWarpSize;
     static CTRUGPU_DEVICE void wait(int which) {
       which == 0 ? wait_at<kFirst, kThreads>() : wait_at<kFirst + 1, kThreads>();
     }
@@ -195,41 +196,41 @@ struct InPipeline {
 
   static CTRUGPU_DEVICE void free_tile(const Argument& argument, u32 tile) {
     if (start_of(argument, tile + 1) < argument.task.batch.count)
-      Free::arrive(static_cast<int>((tile + 1) % kTeams));
+      Free::arrive(static_cast<int>((tile + 1) % kSamplerGroups));
   }
 
-  static CTRUGPU_DEVICE void sample(Shared& shared, const Argument& argument, int team) {
+  static CTRUGPU_DEVICE void sample(Shared& shared, const Argument& argument, int group) {
     const Batch& batch = argument.task.batch;
     CTRUGPU_NO_UNROLL
-    for (u32 tile = team; start_of(argument, tile) < batch.count; tile += kTeams) {
+    for (u32 tile = group; start_of(argument, tile) < batch.count; tile += kSamplerGroups) {
       const u32 first = start_of(argument, tile);
       const int count = records_from(batch, first, kRecords);
       const int thread = thread_id() % Tile<P>::kThreads;
       prefetch_secrets<P, Secrets>(argument.task, first, count, thread);
-      const u32 later = start_of(argument, tile + kTeams) + thread;
+      const u32 later = start_of(argument, tile + kSamplerGroups) + thread;
       if (thread < kRecords && later < batch.count) prefetch(Work::public_key(batch, later) + P::kRhoOffset);
       shared.tile.template sampler<Work>(batch, first, count).fill_after([&] {
-        if (tile != 0) Free::wait(team);
+        if (tile != 0) Free::wait(group);
       });
-      Full::arrive(static_cast<int>(tile % kCrews));
+      Full::arrive(static_cast<int>(tile % kMultiplierGroups));
       free_tile(argument, tile);
     }
   }
 
   static CTRUGPU_DEVICE void multiply(Shared& shared, const Argument& argument, int warp) {
     const Batch& batch = argument.task.batch;
-    const int crew = warp / kCrewWarps;
-    const int pair = 2 * (warp % kCrewWarps);
+    const int group = warp / kMultiplierWarps;
+    const int pair = 2 * (warp % kMultiplierWarps);
     CTRUGPU_NO_UNROLL
-    for (u32 tile = crew; start_of(argument, tile) < batch.count; tile += kCrews) {
+    for (u32 tile = group; start_of(argument, tile) < batch.count; tile += kMultiplierGroups) {
       const u32 first = start_of(argument, tile);
       const int count = records_from(batch, first, kRecords);
-      if (pair >= count) return Full::wait(crew);  // the batch's last tile
+      if (pair >= count) return Full::wait(group);  // the batch's last tile
       take_turn<P, Secrets>(argument.task, first, count, pair, shared.of_warp[warp],
                             [&](const Turn& turn, const Secrets& secrets, int slot) {
                               Work::run(argument.task, turn, secrets,
                                         [&](int row, const auto& vector, Piece& sum) {
-                                          if (row == 0) Full::wait(crew);
+                                          if (row == 0) Full::wait(group);
                                           shared.tile.matrices[slot].add_row_times(row, vector, sum);
                                           if (row == P::kK - 1) free_tile(argument, tile);
                                         });

@@ -101,7 +101,7 @@ struct Decaps : RecordKernel<P> {
     Large<P> c;
     Large<P> work;
     Small<P> m;
-    Small<P> low;  // the low part of c - m, and later r
+    Small<P> low;  // the low byte of c - m, and later r
     Small<P> high;
     Product<P, kCores> product;
   };

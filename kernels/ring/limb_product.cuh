@@ -27,7 +27,7 @@ struct LaneCoefficients {
 };
 
 // Lives in shared memory. The caller sets the operands, with a barrier on each side of multiply().
-template <int kN, Cores kCores, int kMostLimbs>
+template <int kN, Cores kCores, int kMaxLimbs>
 class LimbProduct {
   static constexpr bool kTensor = kCores == Cores::kTensor;
   static constexpr int kTileRows = 128;  // coefficients in 16 rows of 8
@@ -39,7 +39,7 @@ class LimbProduct {
   static constexpr int kWords = ceil_div(kN, 4);  // of an operand
   static constexpr int kDepthTiles = ceil_div(4 * kLastWord + 8, kTileDepth);
   static constexpr int kMmasForLimb = kTensor ? kRowTiles * kDepthTiles : 0;
-  using Limbs = Vector<u32, kMostLimbs>;  // the low bytes of four coefficients, and their high bytes
+  using Limbs = Vector<u32, kMaxLimbs>;  // the low bytes of four coefficients, and their high bytes
   using Result = LaneCoefficients<kTensor ? 2 * kRowTiles : kRowTiles, kTensor ? 2 : 4, kTensor>;
 
   // Stores four signed bytes. Bytes past the small factor's last coefficient do not matter, because they are

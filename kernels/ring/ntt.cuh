@@ -89,13 +89,13 @@ struct NttPlan {
 
   // Inverse layers leave unreduced sums at the front of a row. Returns how many of them may be too large for
   // the column layers.
-  static constexpr int overgrown() {
+  static constexpr int unreduced_count() {
     for (int layer = 1; layer <= kRowLayers; layer++) {
-      if (Field::kMostOutput * factors(layer) * kWarpSize > Field::kMostInput) return kWidth / factors(layer);
+      if (Field::kMaxOutput * factors(layer) * kWarpSize > Field::kMaxInput) return kWidth / factors(layer);
     }
     return 0;
   }
-  static_assert(Field::kMostOutput * kWarpSize <= Field::kMostInput);
+  static_assert(Field::kMaxOutput * kWarpSize <= Field::kMaxInput);
 };
 
 template <class Plan>
@@ -203,14 +203,14 @@ struct Ntt {
 
   // Undoes the row layers and stores this lane's row.
   static CTRUGPU_DEVICE void inverse_row(Row& row, Matrix& out) {
-    constexpr int kOvergrown = Plan::overgrown();
+    constexpr int kUnreduced = Plan::unreduced_count();
     row_layers<true, 0>(row);
     CTRUGPU_UNROLL
-    for (int i = 0; i < kOvergrown; i++) row[i] = shrink<Field::kP>(row[i]);
+    for (int i = 0; i < kUnreduced; i++) row[i] = shrink<Field::kP>(row[i]);
     out.store(row);
   }
 
-  // Calls sink(row, column, value), with values at most Field::kMostInput in size.
+  // Calls sink(row, column, value), with values at most Field::kMaxInput in size.
   template <class Sink>
   static CTRUGPU_DEVICE void inverse_columns(const Matrix& in, Sink sink) {
     // The trinomial's halves are low + z high and low + (1 - z) high, for the sixth root of unity z.

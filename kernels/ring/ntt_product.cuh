@@ -37,7 +37,7 @@ class PrimeNttProduct : public Operands<kN> {
 
  public:
   // lift() needs the result a little short of p / 2.
-  static constexpr int kMostSmall = (kP / 2 - kP / 64) / (kN * (kModulus / 2));
+  static constexpr int kMaxSmall = (kP / 2 - kP / 64) / (kN * (kModulus / 2));
   static constexpr int kResidentWarps = kWidth < 48 ? 12 : 8;
   static constexpr int kLanes = kWarpSize;
   static constexpr int kMmas = 0;
@@ -102,7 +102,7 @@ class TrinomialNttProduct : public Operands<ctru_transform::kN> {
 
  public:
   // A coefficient of the product is a sum of at most 3n / 2 terms.
-  static constexpr int kMostSmall = kP1 * (kP2 / 2 - 1) / (3 * kN / 2 * kModulus);
+  static constexpr int kMaxSmall = kP1 * (kP2 / 2 - 1) / (3 * kN / 2 * kModulus);
   static constexpr int kResidentWarps = 16;
   static constexpr int kLanes = First::kWidth;
   static constexpr int kMmas = 0;

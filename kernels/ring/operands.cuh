@@ -7,7 +7,7 @@
 //                   modulo the large operand's modulus; start is a multiple of kLanes. A sink may change
 //                   `large` at that coefficient.
 //   kLanes          how many lanes get coefficients, a multiple of 8
-//   kMostSmall      the size that no small coefficient may exceed, but see ToeplitzProduct
+//   kMaxSmall      the size that no small coefficient may exceed, but see ToeplitzProduct
 //   kResidentWarps  what its registers allow, in a kernel that keeps little else in them
 // take_large() and multiply() start with a barrier, and multiply() ends with one.
 #pragma once

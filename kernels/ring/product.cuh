@@ -18,7 +18,7 @@ using RingProduct =
 // takes as a small operand, and the passes are summed by Horner's rule.
 template <class Product, int kN, int kQ>
 struct DigitProduct {
-  static constexpr int kDigitBits = static_cast<int>(std::bit_width(unsigned{Product::kMostSmall}));
+  static constexpr int kDigitBits = static_cast<int>(std::bit_width(unsigned{Product::kMaxSmall}));
   static constexpr int kHalf = 1 << (kDigitBits - 1);
 
   // Adding this offset turns the signed digits into unsigned ones.

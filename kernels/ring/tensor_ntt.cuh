@@ -66,9 +66,9 @@ struct TensorNtt : Ntt<Plan> {
   static constexpr int kTiles = kWidth / 8;
   static constexpr int kForwardMmas = 4 * kTiles;
   static constexpr int kInverseMmas = 8 * kTiles;
-  static constexpr int kMostSmall = static_cast<int>(Plan::Field::kMostInput / (kWarpSize + 8) / (kP / 2));
+  static constexpr int kMaxSmall = static_cast<int>(Plan::Field::kMaxInput / (kWarpSize + 8) / (kP / 2));
 
-  // For coefficients of at most kMostSmall in size.
+  // For coefficients of at most kMaxSmall in size.
   template <int kCount, class Source>
   static CTRUGPU_DEVICE void forward(Source source, Matrix& work, Row& row) {
     static_assert(kCount == kWarpSize * kWidth);

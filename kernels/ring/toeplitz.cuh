@@ -44,7 +44,7 @@ class ToeplitzProduct : public Operands<kN> {
  public:
   // A diagonal is the sum of two coefficients, held in a signed byte. So a coefficient of 64 does not fit,
   // nor does -64 where the ring negates both.
-  static constexpr int kMostSmall = 64;
+  static constexpr int kMaxSmall = 64;
   static constexpr int kResidentWarps = warps_if_tight(kN <= 800 ? 16 : 12);
   static constexpr int kLanes = kWarpSize;
   static constexpr int kMmas = kTiles * kSteps;

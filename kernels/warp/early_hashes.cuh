@@ -54,11 +54,11 @@ struct EarlyHashes {
   // Launches K. If the batch is small, it first launches an EarlyHashes kernel, and gives K at most
   // `max_warps` warps.
   template <class K>
-  static void enqueue_before(Launcher& launcher, const Task& whole, size_t most_warps) {
-    constexpr size_t kMostRecords = 4096;
-    const bool small = whole.batch.count <= kMostRecords &&
+  static void enqueue_before(Launcher& launcher, const Task& whole, size_t max_warps) {
+    constexpr size_t kMaxRecords = 4096;
+    const bool small = whole.batch.count <= kMaxRecords &&
                        (ByWarps::try_launch(launcher, whole) || InPairs::try_launch(launcher, whole));
-    const WarpTask task = small ? WarpTask(whole, most_warps) : WarpTask(whole, launcher);
+    const WarpTask task = small ? WarpTask(whole, max_warps) : WarpTask(whole, launcher);
     launch<K>(launcher, task.warps(), {task, small});
   }
 };

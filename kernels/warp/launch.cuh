@@ -46,7 +46,7 @@ CTRUGPU_DEVICE void across_lanes(Load load, Store store) {
 }
 
 // The shared memory that compute capability 7.5 allows a block. Every later card allows more.
-inline constexpr size_t kMostSharedBytes = 64 << 10;
+inline constexpr size_t kMaxSharedBytes = 64 << 10;
 
 namespace launch_detail {
 
@@ -56,7 +56,7 @@ struct Wiping {
   static constexpr int kThreads = K::kWarps * kWarpSize;
   static constexpr int kBlocks = K::kResidentWarps / K::kWarps;
   static constexpr int kQuads = static_cast<int>(ceil_div(sizeof(typename K::Shared), sizeof(Quad)));
-  static_assert(kQuads * sizeof(Quad) <= kMostSharedBytes, "the kernel would not run on consumer cards");
+  static_assert(kQuads * sizeof(Quad) <= kMaxSharedBytes, "the kernel would not run on consumer cards");
   static_assert(kBlocks <= 16 && K::kResidentWarps <= 32, "more than compute capability 7.5 can hold");
 
   static CTRUGPU_DEVICE void run(u8* shared, const Argument& argument) {

@@ -62,8 +62,8 @@ CTRUGPU_DEVICE i32 invert_scalar(i32 x) {
 template <int kPrime>
 struct SmallField {
   static constexpr int kP = kPrime;
-  static constexpr i64 kMostInput = (i64{1} << 32) / kP - 2;  // of times()
-  static constexpr i64 kMostOutput = kP + kP / 4;             // of times() and narrow()
+  static constexpr i64 kMaxInput = (i64{1} << 32) / kP - 2;  // of times()
+  static constexpr i64 kMaxOutput = kP + kP / 4;             // of times() and narrow()
   using Factor = i32;
   using Wide = i32;  // a sum of products
   static constexpr i64 kNarrowDivisor = 1;
@@ -80,8 +80,8 @@ struct SmallField {
 template <int kPrime>
 struct LargeField {
   static constexpr int kP = kPrime;
-  static constexpr i64 kMostInput = (i64{1} << 31) - 1;
-  static constexpr i64 kMostOutput = kP + kP / 2;  // for sums below 2^32 p
+  static constexpr i64 kMaxInput = (i64{1} << 31) - 1;
+  static constexpr i64 kMaxOutput = kP + kP / 2;  // for sums below 2^32 p
   struct alignas(8) Factor {
     i32 value;
     i32 fraction;

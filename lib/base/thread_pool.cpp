@@ -27,18 +27,18 @@ cpu_set_t allowed_cores() {
 
 // Blocks signals while it exists. A thread that starts in that time receives only the signals that it causes
 // itself, and leaves the rest to the program.
-class SignalsHeld {
+class SignalsBlocked {
  public:
-  SignalsHeld() {
+  SignalsBlocked() {
     sigset_t held;
     sigfillset(&held);
     for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGTTIN, SIGTTOU})
       sigdelset(&held, own);
     pthread_sigmask(SIG_BLOCK, &held, &before_);
   }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:
   sigset_t before_;
@@ -70,7 +70,7 @@ class ThreadPool {
   struct Loop {
     const std::function<void(size_t)>& body;
     size_t count;
-    size_t seats;  // how many more helpers may join. The mutex guards all fields but `next`
+    size_t free_slots;  // how many more helpers may join. The mutex guards all fields but `next`
     std::atomic<size_t> next = 1;
     size_t helpers = 0;
     std::exception_ptr failure = nullptr;
@@ -79,7 +79,7 @@ class ThreadPool {
   };
 
   void start_thread() {
-    const SignalsHeld held;
+    const SignalsBlocked blocked;
     try {
       std::thread([this] { serve(); }).detach();
     } catch (const std::system_error&) {
@@ -96,7 +96,7 @@ class ThreadPool {
       opened_.wait(lock, [&] { return !open_loops_.empty(); });
       Loop& loop = *open_loops_.front();
       loop.helpers++;
-      if (--loop.seats == 0) std::erase(open_loops_, &loop);
+      if (--loop.free_slots == 0) std::erase(open_loops_, &loop);
       lock.unlock();
       if (!CPU_EQUAL(&cores, &loop.cores)) {
         cores = loop.cores;

@@ -49,17 +49,17 @@ CTRUGPU_INLINE u32 divide(u32 value) {
   return static_cast<u32>(u64{value} * kMultiplier >> kShift);
 }
 
-// value mod kModulus in [0, kModulus), for |value| <= kMost <= 2^30 - kModulus.
+// value mod kModulus in [0, kModulus), for |value| <= kMax <= 2^30 - kModulus.
 //
 // Small values need no quotient: the residue is q times the fractional part of (value + 1/2) / q, rounded
 // down, as long as that part is known to within 1 / 2q. In units of 2^-32, the rounded reciprocal puts it out
 // by at most |value| / 2, and the bits dropped to make room for q by at most 2^kBits.
-template <u32 kModulus, i64 kMost = (1 << 30) - kModulus>
+template <u32 kModulus, i64 kMax = (1 << 30) - kModulus>
 CTRUGPU_INLINE u32 reduce(i32 value) {
-  static_assert(kMost <= (1 << 30) - kModulus);
+  static_assert(kMax <= (1 << 30) - kModulus);
   constexpr int kBits = static_cast<int>(std::bit_width(kModulus));
   constexpr u32 kHalf = (1U << 31) / kModulus;
-  if constexpr (kMost / 2 + (i64{1} << kBits) < kHalf) {
+  if constexpr (kMax / 2 + (i64{1} << kBits) < kHalf) {
     constexpr auto kReciprocal = static_cast<u32>(fixed_point(1, kModulus));
     const u32 fraction = static_cast<u32>(value) * kReciprocal + kHalf;
     return (fraction >> kBits) * kModulus >> (32 - kBits);

@@ -193,7 +193,7 @@ template <class P>
 class TransformedKeys {
   using Poly = Polynomial<P::kN>;
   using SecretKey = CtruSecretKey<P>;
-  static_assert(P::kQ2 == ctru_ntt::kProductScale && SecretKey::kBias <= ctru_ntt::kLargestSmall);
+  static_assert(P::kQ2 == ctru_ntt::kProductScale && SecretKey::kBias <= ctru_ntt::kMaxSmall);
 
  public:
   using PublicKey = ctru_ntt::Slots;
@@ -223,7 +223,7 @@ class TransformedKeys {
   static bool parse(const u8* bytes, PublicKey& h) {
     Poly in_order;
     unpack<12>(bytes, in_order);
-    ctru_ntt::deal(in_order, h);
+    ctru_ntt::deinterleave(in_order, h);
     return is_valid_h<P::kQ>(in_order);
   }
 
@@ -236,7 +236,7 @@ class TransformedKeys {
   }
 
   static void times_f(const SecretFactor& factor, Poly& c) {
-    static_assert(P::kEta <= ctru_ntt::kLargestExactSmall && P::kQ2 / 4 <= ctru_ntt::kLargestExactLarge);
+    static_assert(P::kEta <= ctru_ntt::kMaxExactSmall && P::kQ2 / 4 <= ctru_ntt::kMaxExactLarge);
     constexpr int kSpareBits = 16 - (P::kD - 1);
     Poly product;
     product.fill([&](int i) { return c[i] << kSpareBits >> kSpareBits; });

@@ -31,11 +31,11 @@ struct Transform {
   };
   using StreamNtt = Ntt<StreamPlan>;
 
-  static constexpr i64 kSplitBound = 2 * kLargestExactLarge + Field::product_bound(kLargestExactLarge);
+  static constexpr i64 kSplitBound = 2 * kMaxExactLarge + Field::product_bound(kMaxExactLarge);
   static constexpr i64 kSlotBound =
-      StreamNtt::forward_bound(kSplitBound) + 2 * Field::product_bound(Field::kLargest);
+      StreamNtt::forward_bound(kSplitBound) + 2 * Field::product_bound(Field::kMaxMagnitude);
   static constexpr i64 kProductBound = 2 * kSlotBound * kQ / Field::kR + kQ / 2 + 2;
-  static_assert(kSlotBound <= Field::kLargest);
+  static_assert(kSlotBound <= Field::kMaxMagnitude);
 
   struct SlotRoots {
     Factor forward[2][kVectors] = {};  // 5^tau and its square, for the first slot of each three
@@ -76,7 +76,7 @@ struct Transform {
     third = a - b - turned;
   }
 
-  // Inputs are at most kLargestExactLarge in size, and outputs at most kSlotBound.
+  // Inputs are at most kMaxExactLarge in size, and outputs at most kSlotBound.
   static void forward(Slots& slots) {
     for (I16* stream : slots.stream) {
       for (int i = 0; i < kVectors / 2; i++) {
@@ -102,8 +102,8 @@ struct Transform {
     }
   }
 
-  // Multiplies dealt coefficients by kScale / R times the polynomial whose slots, under q in size, are `by`.
-  // The results are under 2q in size.
+  // Multiplies deinterleaved coefficients by kScale / R times the polynomial whose slots, under q in size,
+  // are `by`. The results are under 2q in size.
   template <i64 kScale>
   static void convolve(const Slots& by, Slots& values) {
     forward(values);
@@ -199,7 +199,7 @@ CTRUGPU_INLINE u32 invert_all(I16 (&values)[kCount]) {
 
 }  // namespace
 
-void deal(const Coefficients& in_order, Slots& slots) {
+void deinterleave(const Coefficients& in_order, Slots& slots) {
   CTRUGPU_NO_UNROLL
   for (int i = 0; i < kVectors; i++) {
     const I16 three[] = {in_order[3 * i], in_order[3 * i + 1], in_order[3 * i + 2]};
@@ -222,13 +222,13 @@ void collect(const Slots& slots, Coefficients& in_order) {
 
 void multiply(const Slots& h, const Coefficients& small, Coefficients& product) {
   Slots values;
-  deal(small, values);
+  deinterleave(small, values);
   Main::convolve<kProductScale>(h, values);
   collect(values, product);
 }
 
 void prepare(const Coefficients& small, ExactFactor& factor) {
-  deal(small, factor.main);
+  deinterleave(small, factor.main);
   factor.second = factor.main;
   Main::prepare(factor.main);
   Second::prepare(factor.second);
@@ -239,11 +239,11 @@ void multiply_exactly(const ExactFactor& factor, Coefficients& large) {
   constexpr int kQ = Field::kQ;
   constexpr int kSecondQ = Second::Field::kQ;
   // A coefficient sums at most 2n products. The t that comes out is too small to be the true one's neighbour.
-  constexpr i64 kLargestT = 2 * kN * kLargestExactSmall * kLargestExactLarge / kQ + 3;
-  static_assert(kLargestT + Second::Field::product_bound(2 * (kQ + kSecondQ)) < kSecondQ);
+  constexpr i64 kMaxT = 2 * kN * kMaxExactSmall * kMaxExactLarge / kQ + 3;
+  static_assert(kMaxT + Second::Field::product_bound(2 * (kQ + kSecondQ)) < kSecondQ);
 
   Slots main;
-  deal(large, main);
+  deinterleave(large, main);
   Slots second = main;
   Main::convolve<Field::kR>(factor.main, main);
   Second::convolve<Field::kR>(factor.second, second);
@@ -261,8 +261,8 @@ void multiply_exactly(const ExactFactor& factor, Coefficients& large) {
 bool divide(const Coefficients& g, const Coefficients& f, Slots& quotient) {
   constexpr I16 kConjugate = tabulate<I16>([](int lane) { return lane % 2 == 0 ? 1 : -1; });
   Slots denominator;
-  deal(f, denominator);
-  deal(g, quotient);
+  deinterleave(f, denominator);
+  deinterleave(g, quotient);
   Main::forward(denominator);
   Main::forward(quotient);
 

@@ -23,7 +23,7 @@ struct Field16 {
   using Vector = I16;
   static constexpr int kQ = kModulus;
   static constexpr i64 kR = 1 << 16;
-  static constexpr i64 kLargest = (1 << 15) - 1;  // that a lane holds
+  static constexpr i64 kMaxMagnitude = (1 << 15) - 1;  // that a lane holds
   static_assert(kQ % 2 == 1 && kQ > 8 && kQ < 1 << 14);
 
   // A multiplier with its product by 1 / q modulo R, which saves one multiplication in each use.

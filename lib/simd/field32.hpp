@@ -11,7 +11,7 @@ struct Field32 {
   using Vector = I32;
   static constexpr int kQ = kModulus;
   static constexpr i64 kR = i64{1} << 32;
-  static constexpr i64 kLargest = (i64{1} << 31) - 1;
+  static constexpr i64 kMaxMagnitude = (i64{1} << 31) - 1;
   // Above 2^30 a lane holds only the sum of two centred values, so every product is centred too.
   static constexpr bool kTight = kQ > 1 << 30;
 

@@ -1,5 +1,5 @@
 // ML-KEM, with the algorithm numbers of FIPS 203. A group of records hashes together, and then takes turns at
-// the ring. A small group's long hashes ride beside its first matrix, which therefore comes before them.
+// the ring. A small group's long hashes run beside its first matrix, which therefore comes before them.
 #include "simd/implicit_rejection.hpp"
 #include "simd/ml_kem_sampling.hpp"
 
@@ -47,7 +47,8 @@ class MlKem {
           .squeeze(sigma.out());
       declassify_bytes(&rho, sizeof rho);  // it is part of the public key
 
-      Rider key_hash(kSha3_256, group.count, {group.outputs.data, group.outputs.size, group.outputs.stride});
+      BackgroundHash key_hash(kSha3_256, group.count,
+                              {group.outputs.data, group.outputs.size, group.outputs.stride});
       key_hash.wait_for(P::kPublicKeyBytes);
       MatrixSampler matrix(rho.in(), group.count, kK, MatrixSampler::kPlain, key_hash);
       NoiseSampler<P::kEta1> noise(sigma.in(), group.count, 0, 2 * kK);
@@ -76,7 +77,7 @@ class MlKem {
     SeedRows hashes;
     return for_each_group(batch, [&](const Batch& group, size_t start) {
       const size_t new_keys = count_new_keys(group, start);
-      Rider key_hash(kSha3_256, new_keys, group.keys);
+      BackgroundHash key_hash(kSha3_256, new_keys, group.keys);
       MatrixSampler matrix = matrix_of(group.keys, new_keys, key_hash);
       if (new_keys != 0) {
         expand(group.keys[0], matrix, key);
@@ -108,9 +109,9 @@ class MlKem {
       const size_t new_keys = count_new_keys(group, start);
       const Column<const u8> public_keys = part(group.keys, P::kPublicKeyOffset, P::kPublicKeyBytes);
       const Column<const u8> hashes = part(group.keys, P::kKeyHashOffset, kSeedBytes);
-      Rider rejection(kShake256, group.count, group.inputs);
+      BackgroundHash rejection(kShake256, group.count, group.inputs);
       rejection.prefix(part(group.keys, P::kZOffset, kSeedBytes));
-      Rider key_hash(kSha3_256, new_keys, public_keys, &rejection);
+      BackgroundHash key_hash(kSha3_256, new_keys, public_keys, &rejection);
       MatrixSampler matrix = matrix_of(public_keys, new_keys, key_hash);
       SeedRows true_hashes;
       if (new_keys != 0) {
@@ -159,7 +160,7 @@ class MlKem {
   // The next entry of its t = A s + e.
   [[gnu::noinline]] static void make_t(MatrixSampler& matrix, NoiseSampler<P::kEta1>& noise, const Factors& s,
                                        u8* string, size_t room) {
-    static_assert(kSumBound + kTransformBound <= Field::kLargest);
+    static_assert(kSumBound + kTransformBound <= Field::kMaxMagnitude);
     Poly error;
     noise.next(error);
     transform(error);
@@ -170,8 +171,8 @@ class MlKem {
     encode<12>(string, room, [&](int i) { return residue(t[i] + error[i]); });
   }
 
-  static MatrixSampler matrix_of(Column<const u8> public_keys, size_t count, Rider& riders) {
-    return {part(public_keys, P::kRhoOffset, kSeedBytes), count, kK, MatrixSampler::kTransposed, riders};
+  static MatrixSampler matrix_of(Column<const u8> public_keys, size_t count, BackgroundHash& background) {
+    return {part(public_keys, P::kRhoOffset, kSeedBytes), count, kK, MatrixSampler::kTransposed, background};
   }
 
   // Algorithm 14, lines 2 to 8, on the matrix's next key.

@@ -22,11 +22,11 @@ struct Plan {
 using Transform = Ntt<Plan>;
 
 // The largest sizes of a value after each step.
-inline constexpr int kMostTerms = 4;
+inline constexpr int kMaxTerms = 4;
 inline constexpr i64 kDecodedBound = (1 << 12) - 1;
 inline constexpr i64 kTransformBound = Transform::forward_bound(kQ);
 inline constexpr i64 kSumBound =
-    kDecodedBound * Field::product_bound(kTransformBound) * 2 * kMostTerms / Field::kR + kQ / 2 + 2;
+    kDecodedBound * Field::product_bound(kTransformBound) * 2 * kMaxTerms / Field::kR + kQ / 2 + 2;
 inline constexpr i64 kProductBound = Transform::inverse_bound(kSumBound);
 
 // Algorithm 9, in place. |a| <= q in.
@@ -75,7 +75,7 @@ CTRUGPU_INLINE void inverse_transform(Poly& sum) {
 // A sum of products by algorithm 11. |a| <= kDecodedBound in.
 template <int kTerms>
 [[gnu::noinline]] void inner_product(const Poly (&a)[kTerms], const Factor (&b)[kTerms], Poly& sum) {
-  static_assert(kTerms <= kMostTerms);
+  static_assert(kTerms <= kMaxTerms);
   sum.fill([&](int i) {
     Wide wide = {pair_products(a[0][i], b[0].for_even[i]), pair_products(a[0][i], b[0].for_odd[i])};
     CTRUGPU_UNROLL

@@ -14,10 +14,10 @@ class SuffixedSeeds {
   SuffixedSeeds(Column<const u8> seeds, size_t records, const u16* suffixes, size_t suffix_count)
       : seeds_(seeds), records_(records), suffixes_(suffixes), suffix_count_(suffix_count) {}
 
-  // Moves on to the next inputs, at most `most`, and returns their number.
-  size_t advance(size_t most = kWays) {
+  // Moves on to the next inputs, at most `max_ways`, and returns their number.
+  size_t advance(size_t max_ways = kWays) {
     size_t way = 0;
-    for (; way < most && record_ < records_; way++) {
+    for (; way < max_ways && record_ < records_; way++) {
       std::memcpy(inputs_[way], seeds_[record_], ml_kem::kSeedBytes);
       store(inputs_[way] + ml_kem::kSeedBytes, suffixes_[suffix_]);
       if (++suffix_ == suffix_count_) {
@@ -57,7 +57,7 @@ class NoiseSampler {
   }
 
  private:
-  static constexpr u16 kNonces[2 * kMostTerms + 1] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+  static constexpr u16 kNonces[2 * kMaxTerms + 1] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
   static constexpr size_t kBytes = kPackedBytes<2 * kEta, kN>;
   static constexpr size_t kRoom = kBytes + kVectorBytes;  // so that every load is whole
 
@@ -78,8 +78,8 @@ class MatrixSampler {
  public:
   enum Order : u8 { kPlain, kTransposed };
 
-  MatrixSampler(Column<const u8> rho, size_t records, size_t rank, Order order, Rider& riders)
-      : seeds_(rho, records, indices_, rank * rank), riders_(&riders) {
+  MatrixSampler(Column<const u8> rho, size_t records, size_t rank, Order order, BackgroundHash& background)
+      : seeds_(rho, records, indices_, rank * rank), background_(&background) {
     for (size_t i = 0; i < rank; i++) {
       for (size_t j = 0; j < rank; j++) {
         indices_[i * rank + j] = static_cast<u16>(order == kPlain ? i << 8 | j : j << 8 | i);
@@ -100,8 +100,8 @@ class MatrixSampler {
   static constexpr int kFirstBlocks = 3;  // enough for over 99 entries in 100
 
   [[gnu::noinline]] void sample() {
-    ways_ = seeds_.advance(Rider::ways_beside(riders_));
-    Sponge sponge(kShake128, ways_, riders_);
+    ways_ = seeds_.advance(BackgroundHash::ways_beside(background_));
+    Sponge sponge(kShake128, ways_, background_);
     sponge.absorb(seeds_.inputs(2));
     int counts[kWays] = {};
     bool full = add_blocks<kFirstBlocks>(sponge, counts);
@@ -137,9 +137,9 @@ class MatrixSampler {
 
   I16 accepted_[kWays][ceil_div(kN + kCandidatesInBlock, kLanes) + 1];
   static_assert(kFirstBlocks * kCandidatesInBlock <= kN + kCandidatesInBlock);
-  u16 indices_[kMostTerms * kMostTerms];
+  u16 indices_[kMaxTerms * kMaxTerms];
   SuffixedSeeds seeds_;
-  Rider* riders_;
+  BackgroundHash* background_;
   size_t ways_ = 0;
   size_t way_ = 0;
 };

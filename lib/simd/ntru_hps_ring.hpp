@@ -20,7 +20,7 @@ class HpsRing {
  public:
   using Poly = Polynomial<kN>;
 
-  // Modulo q and x^n - 1, for |small| <= Product::kLargestSmall.
+  // Modulo q and x^n - 1, for |small| <= Product::kMaxSmall.
   [[gnu::noinline]] static void multiply_small(const Poly& small, const Poly& b, Poly& out) {
     const Product product(small, b);
     out.fill([&](int i) { return product[i].low(); });

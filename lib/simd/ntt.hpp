@@ -57,7 +57,7 @@ class Ntt {
   // Gives 2^kLayers times the inverse. The sum of two outputs fits a lane, as that of two inputs must.
   template <i64 kBound>
   [[gnu::noinline]] static void inverse(Vector* values) {
-    static_assert(2 * kBound <= Field::kLargest);
+    static_assert(2 * kBound <= Field::kMaxMagnitude);
     CTRUGPU_NO_UNROLL
     for (int first = 0; first < kVectors; first += kHeld) {
       Vector held[kHeld];
@@ -89,9 +89,9 @@ class Ntt {
       lesser(static_cast<int>(std::bit_width(unsigned{distance(0) / kHeld})), Plan::kLayers);
 
   static constexpr bool forward_overflows(i64 bound) {
-    return bound + Field::product_bound(bound) > Field::kLargest;
+    return bound + Field::product_bound(bound) > Field::kMaxMagnitude;
   }
-  static constexpr bool inverse_overflows(i64 bound) { return 4 * bound > Field::kLargest; }
+  static constexpr bool inverse_overflows(i64 bound) { return 4 * bound > Field::kMaxMagnitude; }
 
   template <int kLayer, bool kInverse>
   struct Roots {

@@ -145,7 +145,7 @@ inline constexpr int kPowerOfTwo = 0;
 // The product of a and b in the ring, whose values from kN on are unspecified.
 //
 // With kQ = kPowerOfTwo it takes any operands, and is right modulo 2^16. With an odd kQ it takes
-// |a| <= kLargestSmall and |b| <= Field16::kCentredBound, is right modulo kQ, and suits Field16::reduce().
+// |a| <= kMaxSmall and |b| <= Field16::kCentredBound, is right modulo kQ, and suits Field16::reduce().
 // With kBothLarge, which needs kTakesTwoLarge, a may be as large as b.
 template <Ring kRing, int kN, int kQ, bool kBothLarge = false>
 class RingProduct {
@@ -155,7 +155,7 @@ class RingProduct {
   static_assert(kRing == Ring::kPrime || kRing == Ring::kCyclic);
 
  public:
-  static constexpr int kLargestSmall = 62;
+  static constexpr int kMaxSmall = 62;
   // Whether 32 bits hold a half-size product of centred operands on top of one that has been shrunk.
   static constexpr bool kTakesTwoLarge =
       i64{kQ / 2 + 1} * (kQ / 2 + 1) * kHalf * kLanes + (i64{kQ + 4} << 14) < i64{1} << 31;
@@ -173,10 +173,10 @@ class RingProduct {
     if constexpr (kQ != kPowerOfTwo) {
       // A diagonal adds two coefficients of a. A value adds a product by those and one by their differences,
       // and value 0 of the prime ring two such values.
-      constexpr i64 kLargestB = Field16<kQ>::kCentredBound;
-      constexpr i64 kLargestValue = (kLargestB * kLargestSmall) * (2 * (2 + 4) * kHalf * kLanes + 1);
-      static_assert(hankel::growth(kHalf) * kLargestB <= Field16<kQ>::kLargest);
-      static_assert((kLargestValue >> 16) + kQ / 2 + 2 <= Field16<kQ>::kLargest);
+      constexpr i64 kMaxB = Field16<kQ>::kCentredBound;
+      constexpr i64 kMaxValue = (kMaxB * kMaxSmall) * (2 * (2 + 4) * kHalf * kLanes + 1);
+      static_assert(hankel::growth(kHalf) * kMaxB <= Field16<kQ>::kMaxMagnitude);
+      static_assert((kMaxValue >> 16) + kQ / 2 + 2 <= Field16<kQ>::kMaxMagnitude);
       for (I16& sum : halves.sum) sum = Field16<kQ>::centre(sum);
     }
     if constexpr (kBothLarge) {
@@ -251,7 +251,7 @@ class RingProduct {
   Wide values_[kVectors];
 };
 
-// For |a| <= kLargestSmall. On tiles, the thread must hold a TilesIf<true>.
+// For |a| <= kMaxSmall. On tiles, the thread must hold a TilesIf<true>.
 template <Ring kRing, int kN, int kQ, bool kOnTiles>
 using ProductBySmall = std::conditional_t<kOnTiles, TileProduct<kRing, kN>, RingProduct<kRing, kN, kQ>>;
 
@@ -269,7 +269,7 @@ struct RingModulo {
     return Field::multiply(Field::reduce(product[i]), Field::template kConstant<kScale * Field::kR>);
   }
 
-  // |small| <= Product::kLargestSmall.
+  // |small| <= Product::kMaxSmall.
   [[gnu::noinline]] static void multiply_small(const Poly& small, const Poly& large, Poly& out) {
     const Product product(small, large);
     out.fill([&](int i) { return Field::centre(scaled<1>(product, i)); });
@@ -282,7 +282,7 @@ struct RingModulo {
     } else {  // a goes in as two small limbs
       constexpr int kLimbBits = 6;
       constexpr i16 kRounding = 1 << (kLimbBits - 1);
-      static_assert((Field::kCentredBound + kRounding) >> kLimbBits <= Product::kLargestSmall);
+      static_assert((Field::kCentredBound + kRounding) >> kLimbBits <= Product::kMaxSmall);
       Poly limb;
       limb.fill([&](int i) { return (a[i] + kRounding) >> kLimbBits; });
       const Product high(limb, b);

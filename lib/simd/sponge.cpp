@@ -39,7 +39,8 @@ struct ScalarLogic {
 
 }  // namespace
 
-Sponge::Sponge(SpongeKind kind, size_t ways, Rider* riders) : kind_(kind), ways_(ways), riders_(riders) {
+Sponge::Sponge(SpongeKind kind, size_t ways, BackgroundHash* background)
+    : kind_(kind), ways_(ways), background_(background) {
   CTRUGPU_UNROLL
   for (U64& words : state_) words = U64{};
 }
@@ -63,22 +64,22 @@ void Sponge::permute() {
   if (is_scalar()) {
     permute_scalars(reinterpret_cast<u64*>(state_));
   } else {
-    permute_with(riders_, ways_);
+    permute_with(background_, ways_);
   }
   position_ = 0;
 }
 
 // Copies each background hash that can advance into the ways after the `taken` ones, permutes, and copies
 // their states back.
-void Sponge::permute_with(Rider* riders, size_t taken) {
-  if (riders == nullptr) return permute_vectors(state_);
-  if (!riders->can_ride(kWays - taken)) return permute_with(riders->next_, taken);
-  Sponge& guest = riders->sponge_;
-  riders->add_block();
-  for (size_t way = 0; way < guest.ways_; way++) guest.copy_way(way, *this, taken + way);
-  permute_with(riders->next_, taken + guest.ways_);
-  for (size_t way = 0; way < guest.ways_; way++) copy_way(taken + way, guest, way);
-  guest.position_ = 0;
+void Sponge::permute_with(BackgroundHash* background, size_t taken) {
+  if (background == nullptr) return permute_vectors(state_);
+  if (!background->can_advance(kWays - taken)) return permute_with(background->next_, taken);
+  Sponge& other = background->sponge_;
+  background->add_block();
+  for (size_t way = 0; way < other.ways_; way++) other.copy_way(way, *this, taken + way);
+  permute_with(background->next_, taken + other.ways_);
+  for (size_t way = 0; way < other.ways_; way++) copy_way(taken + way, other, way);
+  other.position_ = 0;
 }
 
 Sponge& Sponge::absorb(Column<const u8> input) {
@@ -191,25 +192,25 @@ size_t Sponge::take(const Column<u8>& output, size_t start) {
   return total;
 }
 
-bool Rider::can_ride(size_t free_ways) const {
+bool BackgroundHash::can_advance(size_t free_ways) const {
   return sponge_.ways_ <= free_ways && !sponge_.squeezing_ &&
          (missing_ == 0 || rest_.size - missing_ >= sponge_.room());
 }
 
-void Rider::add_block() {
+void BackgroundHash::add_block() {
   const size_t size = sponge_.add(rest_, 0, rest_.size - missing_);
   rest_ = part(rest_, size, rest_.size - size);
   if (sponge_.room() != 0) sponge_.pad();
 }
 
-void Rider::finish(Column<u8> output) {
+void BackgroundHash::finish(Column<u8> output) {
   sponge_.absorb(rest_).squeeze(output);
 }
 
-size_t Rider::ways_beside(const Rider* riders) {
+size_t BackgroundHash::ways_beside(const BackgroundHash* background) {
   size_t ways = kWays;
-  for (; riders != nullptr; riders = riders->next_) {
-    if (riders->can_ride(ways - 1)) ways -= riders->sponge_.ways_;
+  for (; background != nullptr; background = background->next_) {
+    if (background->can_advance(ways - 1)) ways -= background->sponge_.ways_;
   }
   return ways;
 }

@@ -23,25 +23,25 @@ class Rows {
   alignas(kVectorBytes) u8 bytes_[kWays * kStride];
 };
 
-class Rider;
+class BackgroundHash;
 
 // Works on the first `ways` records of each column, from 1 to kWays, and touches no other byte. Absorb any
 // number of times, and then squeeze any number of times. Background hashes, if there are any, use the
 // remaining ways.
 class Sponge {
  public:
-  Sponge(SpongeKind kind, size_t ways, Rider* riders = nullptr);
+  Sponge(SpongeKind kind, size_t ways, BackgroundHash* background = nullptr);
 
   Sponge& absorb(Column<const u8> input);
   Sponge& squeeze(Column<u8> output);
 
  private:
-  friend class Rider;
+  friend class BackgroundHash;
 
   [[nodiscard]] size_t room() const { return kind_.rate - position_; }
   // Without a vector rotation, one state is quicker in scalars. Its words then lie back to back.
   [[nodiscard]] bool is_scalar() const {
-    return kTarget == Target::kAvx2 && ways_ == 1 && riders_ == nullptr;
+    return kTarget == Target::kAvx2 && ways_ == 1 && background_ == nullptr;
   }
   u8* bytes() { return reinterpret_cast<u8*>(state_); }
 
@@ -50,21 +50,21 @@ class Sponge {
   void copy_way(size_t way, Sponge& to, size_t to_way) const;
   void pad();
   void permute();
-  void permute_with(Rider* riders, size_t taken);
+  void permute_with(BackgroundHash* background, size_t taken);
 
   U64 state_[kKeccakLanes + kWays + 1];  // a vector's worth of words may start at any word of the rate
   SpongeKind kind_;
   size_t ways_;
-  Rider* riders_;
+  BackgroundHash* background_;
   size_t position_ = 0;
   bool squeezing_ = false;
 };
 
 // A hash of long messages, which may be too few to fill the ways. It advances by one block whenever a sponge
 // that was given it permutes with enough ways to spare. Background hashes form a list through `next`.
-class Rider {
+class BackgroundHash {
  public:
-  Rider(SpongeKind kind, size_t ways, Column<const u8> messages, Rider* next = nullptr)
+  BackgroundHash(SpongeKind kind, size_t ways, Column<const u8> messages, BackgroundHash* next = nullptr)
       : sponge_(kind, ways), rest_(messages), next_(next) {}
 
   // Puts bytes before the messages. Call it first.
@@ -78,18 +78,18 @@ class Rider {
 
   // Returns how many ways a sponge should use, so as to leave room for the listed hashes that have work and
   // fit.
-  static size_t ways_beside(const Rider* riders);
+  static size_t ways_beside(const BackgroundHash* background);
 
  private:
   friend class Sponge;
 
-  [[nodiscard]] bool can_ride(size_t free_ways) const;
+  [[nodiscard]] bool can_advance(size_t free_ways) const;
   void add_block();
 
   Sponge sponge_;
   Column<const u8> rest_;
   size_t missing_ = 0;
-  Rider* next_;
+  BackgroundHash* next_;
 };
 
 // The seeds of a group of at most kWays records: its inputs, or else derived into `room`, which sets their

@@ -28,7 +28,7 @@ using TilesIf = std::conditional_t<kOnTiles, Tiles, NoTiles>;
 
 #ifndef CTRUGPU_TARGET_AVX2
 
-// As RingProduct, for |a| <= kLargestSmall. It is right modulo 2^16, and exact if |b| <= 2^13.
+// As RingProduct, for |a| <= kMaxSmall. It is right modulo 2^16, and exact if |b| <= 2^13.
 template <Ring kRing, int kN>
 class TileProduct {
   using Poly = Polynomial<kN>;
@@ -40,7 +40,7 @@ class TileProduct {
   static_assert((kRing == Ring::kPrime || kRing == Ring::kCyclic) && kBlocks % 4 == 0);
 
  public:
-  static constexpr int kLargestSmall = 127;
+  static constexpr int kMaxSmall = 127;
   static constexpr bool kTakesTwoLarge = false;
 
   [[gnu::noinline]] TileProduct(const Poly& a, const Poly& b) {

@@ -202,14 +202,14 @@ TEST_CASE("a largest byte anywhere in a public key gets portable's verdict", "[t
 
 TEST_CASE("secret keys are valid if f is 2f' + 1 for a possible f'") {
   for_each_ctru([]<class P>(Engine& engine, P) {
-    constexpr int kMost = 4 * P::kEta + 1;
+    constexpr int kMax = 4 * P::kEta + 1;
     KeyBench bench(engine);
-    CHECK(bench.accepts(bench.with_nibble(0, kMost - 1)));
-    CHECK(bench.accepts(bench.with_nibble(P::kN - 1, kMost)));
+    CHECK(bench.accepts(bench.with_nibble(0, kMax - 1)));
+    CHECK(bench.accepts(bench.with_nibble(P::kN - 1, kMax)));
     CHECK_FALSE(bench.accepts(bench.with_nibble(0, 1)));
-    CHECK_FALSE(bench.accepts(bench.with_nibble(0, kMost + 1)));
+    CHECK_FALSE(bench.accepts(bench.with_nibble(0, kMax + 1)));
     CHECK_FALSE(bench.accepts(bench.with_nibble(257, 2)));
-    CHECK_FALSE(bench.accepts(bench.with_nibble(P::kN - 1, kMost + 2)));
+    CHECK_FALSE(bench.accepts(bench.with_nibble(P::kN - 1, kMax + 2)));
     if (P::kN % 2 != 0) CHECK_FALSE(bench.accepts(bench.with_nibble(P::kN, 1)));
   });
 }

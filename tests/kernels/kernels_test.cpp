@@ -86,11 +86,11 @@ void check_sponges(const Rig& rig) {
 void check_products(const Rig& rig) {
   for (const ProductProbe& probe : rig.probes.products) {
     if (probe.cores == kernels::Cores::kTensor && !rig.has_tensor_cores()) continue;
-    CAPTURE(probe.n, probe.modulus, probe.most_small);
+    CAPTURE(probe.n, probe.modulus, probe.max_small);
     std::vector<u16> operands;
     std::vector<i64> expected;
-    for (const Values& small : extreme_operands(probe.n, probe.least_small, probe.most_small)) {
-      for (const Values& large : extreme_operands(probe.n, probe.least_large, probe.most_large)) {
+    for (const Values& small : extreme_operands(probe.n, probe.min_small, probe.max_small)) {
+      for (const Values& large : extreme_operands(probe.n, probe.min_large, probe.max_large)) {
         operands.insert(operands.end(), small.begin(), small.end());
         for (const i16 value : large)
           operands.push_back(static_cast<u16>(positive_mod(value, probe.modulus)));

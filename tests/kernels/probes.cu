@@ -134,15 +134,15 @@ const Kernel* product_kernel() {
 template <Ring kRing, int kN>
 ProductProbe toeplitz_probe() {
   using Product = ToeplitzProduct<kRing, kN>;
-  constexpr int kLeast = kRing == Ring::kTrinomial ? -63 : -64;
-  return {product_kernel<Product, kN>(), Cores::kTensor, kRing, kN, kLeast, 63, 0, INT16_MAX, i64{1} << 32};
+  constexpr int kMin = kRing == Ring::kTrinomial ? -63 : -64;
+  return {product_kernel<Product, kN>(), Cores::kTensor, kRing, kN, kMin, 63, 0, INT16_MAX, i64{1} << 32};
 }
 
 // These centre the large operand, so its extremes are the values beside half the modulus.
 template <Ring kRing, int kN, int kModulus>
 ProductProbe ntt_probe() {
   using Product = RingProduct<Cores::kCuda, kRing, kN, kModulus>;
-  constexpr int kSmall = Product::kMostSmall;
+  constexpr int kSmall = Product::kMaxSmall;
   return {product_kernel<Product, kN>(), Cores::kCuda, kRing,   kN, -kSmall, kSmall,
           kModulus / 2 + 1 - kModulus,   kModulus / 2, kModulus};
 }
@@ -168,7 +168,7 @@ struct TensorNttProduct : Operands<ctru_transform::kN> {
   }
 
   static ProductProbe probe() {
-    constexpr int kSmall = Transform::kMostSmall;
+    constexpr int kSmall = Transform::kMaxSmall;
     return {product_kernel<TensorNttProduct, kN>(),
             Cores::kTensor,
             Ring::kTrinomial,

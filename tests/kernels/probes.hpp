@@ -53,10 +53,10 @@ struct ProductProbe {
   kernels::Cores cores;
   Ring ring;
   int n;
-  int least_small;
-  int most_small;
-  int least_large;
-  int most_large;
+  int min_small;
+  int max_small;
+  int min_large;
+  int max_large;
   i64 modulus;  // of the result, and of the large operand as it is stored
 };
 

@@ -57,11 +57,11 @@ class Subject {
   Subject(const SchemeEntry& scheme, const CpuKem& kem)
       : scheme_(scheme),
         kem_(kem),
-        records_(scheme, kMostRecords, kMostRecords),
-        expanded_keys_(kMostRecords * scheme.expanded_key_bytes),
-        seeds_(kMostRecords * std::max(scheme.key_seed_bytes, scheme.encaps_seed_bytes)) {
+        records_(scheme, kMaxRecords, kMaxRecords),
+        expanded_keys_(kMaxRecords * scheme.expanded_key_bytes),
+        seeds_(kMaxRecords * std::max(scheme.key_seed_bytes, scheme.encaps_seed_bytes)) {
     for (int number = 0; number < kVariants; number++)
-      variants_.emplace_back(std::string(scheme.name), number, kMostRecords);
+      variants_.emplace_back(std::string(scheme.name), number, kMaxRecords);
   }
 
   // A batch with one key is given its seeds, and any other derives them.
@@ -72,7 +72,7 @@ class Subject {
           load(variants_[number], operation, one_key);
           const size_t seed_bytes = scheme_.seed_bytes(operation);
           Batch batch =
-              records_.batch(operation, Seeds::given(seeds_.bytes().first(kMostRecords * seed_bytes)));
+              records_.batch(operation, Seeds::given(seeds_.bytes().first(kMaxRecords * seed_bytes)));
           batch.count = count;
           if (scheme_.secret_key_is_seed()) use_expanded_keys(batch);
           if (one_key) batch.keys.stride = 0;
@@ -99,7 +99,7 @@ class Subject {
   }
 
  private:
-  static constexpr size_t kMostRecords = 32;
+  static constexpr size_t kMaxRecords = 32;
 
   void load(const Variant& variant, Operation operation, bool one_key) const {
     std::ranges::copy(operation == Operation::kKeygen ? variant.free_seeds : variant.encaps_seeds,

@@ -27,7 +27,7 @@ namespace ctrugpu::test {
 namespace {
 
 constexpr u64 kTrapFlag = 0x100;
-constexpr size_t kMostSites = size_t{1} << 18;
+constexpr size_t kMaxSites = size_t{1} << 18;
 
 const u8* code_at(u64 address) {
   return reinterpret_cast<const u8*>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -110,7 +110,7 @@ class SavedRegisters {
 // In memory that a child shares with its parent.
 struct Recording {
   u64 steps, path, site_count;
-  std::array<Site, kMostSites> sites;
+  std::array<Site, kMaxSites> sites;
 };
 
 class Stepper {
@@ -155,7 +155,7 @@ class Stepper {
   Recording& recording_;
   SavedRegisters registers_;
   // The handler must not enter malloc, which the traced code may be in.
-  static inline std::array<std::byte, 256 * kMostSites> arena;
+  static inline std::array<std::byte, 256 * kMaxSites> arena;
   std::pmr::monotonic_buffer_resource memory_{arena.data(), arena.size(), std::pmr::null_memory_resource()};
   std::pmr::unordered_map<u64, Decoded> decoded_{&memory_};
 };
@@ -198,13 +198,13 @@ std::vector<Trace> trace_each(size_t count, const std::function<std::function<vo
 }
 
 std::string differences(const Trace& one, const Trace& other) {
-  constexpr int kMostShown = 5;
+  constexpr int kMaxShown = 5;
   if (one == other) return "";
   std::string text = one.path == other.path
                          ? "the same instructions touched other memory\n"
                          : fmt::format("other instructions ran: {} and {}\n", one.steps, other.steps);
   int shown = 0;
-  for (size_t i = 0; i < std::min(one.sites.size(), other.sites.size()) && shown < kMostShown; i++) {
+  for (size_t i = 0; i < std::min(one.sites.size(), other.sites.size()) && shown < kMaxShown; i++) {
     if (one.sites[i] == other.sites[i]) continue;
     text += fmt::format("  at {}\n", describe(one.sites[i]));
     shown++;

@@ -55,14 +55,14 @@ template <u32 kDivisor>
 void check_division() {
   CAPTURE(kDivisor);
   constexpr i64 kEnd = i64{1} << 31;
-  constexpr i64 kMostReduced = kEnd / 2 - kDivisor;
+  constexpr i64 kMaxReduced = kEnd / 2 - kDivisor;
   int wrong = 0;
   for (const i64 start : {i64{0}, kEnd / 2 - kDivisor, kEnd - 2 * kDivisor}) {
     for (i64 value = start; value < start + 2 * kDivisor; value++) {
       wrong += divide<kDivisor>(static_cast<u32>(value)) != value / kDivisor;
     }
   }
-  for (const i64 start : {-kMostReduced, -i64{kDivisor}, kMostReduced - 2 * kDivisor}) {
+  for (const i64 start : {-kMaxReduced, -i64{kDivisor}, kMaxReduced - 2 * kDivisor}) {
     for (i64 value = start; value <= start + 2 * kDivisor; value++) {
       wrong += reduce<kDivisor>(static_cast<i32>(value)) != positive_mod(value, kDivisor);
     }
@@ -70,12 +70,12 @@ void check_division() {
   CHECK(wrong == 0);
 }
 
-template <u32 kModulus, i32 kMost>
+template <u32 kModulus, i32 kMax>
 void check_small_reduction() {
-  CAPTURE(kModulus, kMost);
+  CAPTURE(kModulus, kMax);
   int wrong = 0;
-  for (i32 value = -kMost; value <= kMost; value++)
-    wrong += reduce<kModulus, kMost>(value) != positive_mod(value, kModulus);
+  for (i32 value = -kMax; value <= kMax; value++)
+    wrong += reduce<kModulus, kMax>(value) != positive_mod(value, kModulus);
   CHECK(wrong == 0);
 }
 

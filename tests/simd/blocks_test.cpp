@@ -39,8 +39,8 @@ void check_hashes(const Probes& probes) {
   }
 }
 
-// The carrier stops before, as and after the riders end, and has room for both, for one or for none.
-void check_riders(const Probes& probes) {
+// The sponge stops before, as and after the background hashes end, and has room for both, one or none.
+void check_background_hashes(const Probes& probes) {
   const size_t rate = kSha3_256.rate;
   const size_t out_size = 32;
   for (const size_t size : {size_t{40}, rate - 1, rate, rate + 1, 2 * rate, 2 * rate + 70}) {
@@ -58,8 +58,9 @@ void check_riders(const Probes& probes) {
           CAPTURE(size, ways, blocks, cut);
           std::vector<u8> found(expected.size());
           std::vector<u8> carried(expected_carried.size());
-          probes.ride(kSha3_256, ways, {input.data(), size, size}, {found.data(), out_size, out_size}, cut,
-                      {carried.data(), carried.size(), 0});
+          probes.hash_in_background(kSha3_256, ways, {input.data(), size, size},
+                                    {found.data(), out_size, out_size}, cut,
+                                    {carried.data(), carried.size(), 0});
           REQUIRE(found == expected);
           REQUIRE(carried == expected_carried);
         }
@@ -208,8 +209,8 @@ void check_blocks(const Probes& probes) {
   SECTION("hashes") {
     check_hashes(probes);
   }
-  SECTION("hashes that ride") {
-    check_riders(probes);
+  SECTION("background hashes") {
+    check_background_hashes(probes);
   }
   SECTION("ring products") {
     check_products(probes.products);

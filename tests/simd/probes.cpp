@@ -32,13 +32,13 @@ void hash(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> outpu
       .squeeze(part(output, cut, output.size - cut));
 }
 
-void ride(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> output, size_t cut,
-          Column<u8> carried) {
+void hash_in_background(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> output, size_t cut,
+                        Column<u8> carried) {
   u8 late[1024] = {};
   std::memcpy(late, input[ways], input.size - cut);
-  Rider second(kind, 1, {late, input.size, 0});
+  BackgroundHash second(kind, 1, {late, input.size, 0});
   second.wait_for(cut);
-  Rider first(kind, ways, part(input, cut, input.size - cut), &second);
+  BackgroundHash first(kind, ways, part(input, cut, input.size - cut), &second);
   first.prefix(part(input, 0, cut));
   Sponge(kShake128, 1, &first).squeeze(carried);
   std::memcpy(late, input[ways], input.size);
@@ -49,8 +49,8 @@ void ride(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> outpu
 template <Ring kRing, int kN, bool kOnTiles = false>
 constexpr test::ProductProbe wrapping_product() {
   using Product = ProductBySmall<kRing, kN, kPowerOfTwo, kOnTiles>;
-  constexpr int kLargestA = kOnTiles ? Product::kLargestSmall : 1 << 15;
-  return {kRing, kN, 1 << 16, kLargestA, 1 << 15, [](const i16* a, const i16* b, i16* product) {
+  constexpr int kMaxA = kOnTiles ? Product::kMaxSmall : 1 << 15;
+  return {kRing, kN, 1 << 16, kMaxA, 1 << 15, [](const i16* a, const i16* b, i16* product) {
             [[maybe_unused]] const TilesIf<kOnTiles> tiles;
             Polynomial<kN> values = read<kN>(a);
             const Product wide(values, read<kN>(b));
@@ -62,8 +62,8 @@ constexpr test::ProductProbe wrapping_product() {
 constexpr test::ProductProbe kExactProduct = {Ring::kTrinomial,
                                               ctru_transform::kN,
                                               1 << 16,
-                                              ctru_ntt::kLargestExactSmall,
-                                              ctru_ntt::kLargestExactLarge,
+                                              ctru_ntt::kMaxExactSmall,
+                                              ctru_ntt::kMaxExactLarge,
                                               [](const i16* a, const i16* b, i16* product) {
                                                 ctru_ntt::ExactFactor factor;
                                                 ctru_ntt::prepare(read<ctru_transform::kN>(a), factor);
@@ -76,8 +76,8 @@ template <int kN, int kQ, bool kIsSmall, bool kOnTiles = false>
 constexpr test::ProductProbe prime_product() {
   using Products = RingModulo<Ring::kPrime, kN, kQ, kOnTiles>;
   constexpr int kLarge = Field16<kQ>::kCentredBound;
-  constexpr int kLargestA = kIsSmall ? Products::Product::kLargestSmall : kLarge;
-  return {Ring::kPrime, kN, kQ, kLargestA, kLarge, [](const i16* a, const i16* b, i16* product) {
+  constexpr int kMaxA = kIsSmall ? Products::Product::kMaxSmall : kLarge;
+  return {Ring::kPrime, kN, kQ, kMaxA, kLarge, [](const i16* a, const i16* b, i16* product) {
             [[maybe_unused]] const TilesIf<kOnTiles> tiles;
             Polynomial<kN> values = read<kN>(a);
             (kIsSmall ? Products::multiply_small : Products::multiply)(values, read<kN>(b), values);
@@ -99,7 +99,7 @@ constexpr test::PackingProbe packing() {
 void transformed_product(const i16* slots, const i16* small, i16* product) {
   ctru_ntt::Coefficients values = read<ctru_transform::kN>(slots);
   ctru_ntt::Slots h;
-  ctru_ntt::deal(values, h);
+  ctru_ntt::deinterleave(values, h);
   ctru_ntt::multiply(h, read<ctru_transform::kN>(small), values);
   write(values, product);
 }
@@ -142,7 +142,7 @@ constexpr test::ProductProbe kTileProducts[] = {
 constexpr Probes kAllProbes = {
     kWays,
     hash,
-    ride,
+    hash_in_background,
     {wrapping_product<Ring::kPrime, 761>(), kExactProduct, wrapping_product<Ring::kCyclic, 509>(),
      wrapping_product<Ring::kCyclic, 677>(), prime_product<653, 4621, true>(),
      prime_product<761, 4591, true>(), prime_product<1277, 7879, true>(), prime_product<653, 4621, false>(),

@@ -33,11 +33,11 @@ struct Probes {
   size_t ways;
   // Absorbs and squeezes in two parts each, the first of `cut` bytes.
   void (*hash)(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> output, size_t cut);
-  // Carries a rider for the first `ways` inputs, and one for the next, while it squeezes `carried` from
-  // SHAKE128 on no input. The first rider has a prefix of `cut` bytes, and the second waits for as many at
-  // its end.
-  void (*ride)(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> output, size_t cut,
-               Column<u8> carried);
+  // Runs a background hash for the first `ways` inputs, and one for the next, while it squeezes `carried`
+  // from SHAKE128 on no input. The first hash has a prefix of `cut` bytes, and the second waits for as many
+  // at its end.
+  void (*hash_in_background)(SpongeKind kind, size_t ways, Column<const u8> input, Column<u8> output,
+                             size_t cut, Column<u8> carried);
   std::array<ProductProbe, 9> products;
   std::span<const ProductProbe> tile_products;
   std::array<PackingProbe, 6> packings;

@@ -15,7 +15,7 @@ void multiply_in_ring(const Call& call) {
   [[maybe_unused]] const TilesIf<kIsOnTiles<Op>> tiles;
   using Products = RingModulo<Op::kRing, Op::kN, Op::kQ, kIsOnTiles<Op>>;
   using Field = typename Products::Field;
-  static_assert(Op::kMaxSmall <= Products::Product::kLargestSmall);
+  static_assert(Op::kMaxSmall <= Products::Product::kMaxSmall);
   Polynomial<Op::kN> small{};
   Polynomial<Op::kN> large{};
   Polynomial<Op::kN> product;
@@ -75,7 +75,7 @@ struct Steps {
   }
 
  private:
-  static constexpr bool kCentresInput = 2 * i64{T::kQ} > Field::kLargest;
+  static constexpr bool kCentresInput = 2 * i64{T::kQ} > Field::kMaxMagnitude;
   static constexpr i64 kInputBound = kCentresInput ? Field::kCentredBound : T::kQ - 1;
 
   static CTRUGPU_INLINE Vector* copy_to_output(const Call& call, size_t record) {

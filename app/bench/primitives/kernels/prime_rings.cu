@@ -13,7 +13,7 @@ struct PrimeWork {
   static constexpr int kMmas = Product::kMmas;
   static constexpr bool kSpoilsLarge = false;
   static constexpr int kPadded = Op::Large::kPadded;
-  static_assert(Op::kMaxSmall <= Product::kMostSmall);
+  static_assert(Op::kMaxSmall <= Product::kMaxSmall);
 
   Product product;
 
