@@ -122,8 +122,7 @@ if(NOT CMAKE_CUDA_COMPILER_LOADED)  # by a parent project
 endif()
 unset(ENV{CUDAARCHS})  # or CMake would cache it as if it had been given
 
-# Warning 554 is about a conversion operator that its requires clause has already ruled out.
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--threads=0;--diag-suppress=554>"
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--threads=0>"
                     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${CTRUGPU_WERROR}>>:-Werror=all-warnings>")
 set(refuse_local_memory -Xptxas=--warn-on-local-memory-usage,--warn-on-spills,--warning-as-error)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)

@@ -118,7 +118,7 @@ struct Steps {
     if (has_seeds) {
       ByLanes<PlaceSeeds<P>>::enqueue(launcher, task);
       const size_t size = batch.operation == Operation::kKeygen ? P::kKeyMaterialBytes : P::kEncapsSeedBytes;
-      batch.inputs = part(read_only(rows), 0, size);
+      batch.inputs = part(rows, 0, size);
       batch.master_seed = nullptr;
     }
     ml_kem_program().enqueue(launcher, {ml_kem_half<P>(batch), rest, task.report});

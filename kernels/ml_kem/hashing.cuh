@@ -128,9 +128,9 @@ struct StartEncryption : HashingStep {
       rejection.template finish_with<kSeedBytes, P::kCiphertextBytes>(batch.inputs[record]);
       secrets.rejected = rejection.template output<kSeedBytes>();
     }
-    if (is_blank<P>(public_key_of<P>(batch, record))) task.report_invalid_key(record);
     const Seed key_hash = batch.keys.shared() ? Scratch<P>::key(task).hash
                                               : hash_key<P, Sponge>(public_key_of<P>(batch, record));
+    if (is_blank<P>(public_key_of<P>(batch, record))) task.report_invalid_key(record);
     if constexpr (kDecrypts) {  // the hash check of section 7.3
       if (difference(key_hash, load_bytes<kSeedBytes>(batch.keys[record] + P::kKeyHashOffset)) != 0) {
         task.report_invalid_key(record);

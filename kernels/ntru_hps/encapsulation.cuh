@@ -118,14 +118,15 @@ struct Decaps : RecordKernel<P> {
         prefetch_record<P::kSecretKeyBytes>(batch.keys[record + 1]);
         prefetch_record<P::kCiphertextBytes>(batch.inputs[record + 1]);
       }
-      if (i == 0 || !batch.keys.shared()) {
+      const bool is_new_key = i == 0 || !batch.keys.shared();
+      if (is_new_key) {
         unpack_ternary<P>(batch.keys[record], shared.f);
         unpack_ternary<P>(batch.keys[record] + P::kInverseOfFOffset, shared.f_inverse);
         unpack_large<P>(batch.keys[record] + P::kInverseOfHOffset, shared.h_inverse);
-        sync_warp();
-        if (is_blank<P>(shared.h_inverse)) task.report_invalid_key(record);
       }
       const u32 faults = decrypt(shared, batch.inputs[record]);
+      // Checked any earlier, the key's loads would have to end before the ciphertext's could start.
+      if (is_new_key && is_blank<P>(shared.h_inverse)) task.report_invalid_key(record);
       if (lane_id() == i) own_faults = faults;
       messages[i].pack(shared.low, shared.m);
     }

@@ -13,7 +13,7 @@ namespace ctrugpu {
 void wipe(void* data, size_t size);
 
 // The deepest that any CPU back end may go into the stack. It lets a call fit in a thread's stack of 128 KiB.
-inline constexpr size_t kWipedStackBytes = size_t{96} << 10;
+inline constexpr size_t kWipedStackBytes = size_t{88} << 10;
 
 // A back end must leave this much of kWipedStackBytes unused, because a signal saves the registers up to 11
 // KiB further down the stack.

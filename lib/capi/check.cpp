@@ -140,9 +140,8 @@ Request decaps_request(Fields& fields) {
 
 // Only the three operations of a KEM can be queued.
 CheckedCall now_or_queued(const Request& request, Fields& fields, void* stream) {
-  const bool fills_slots = std::holds_alternative<KeygenIntoSet>(request.kind);
-  if (!fields.flag(CTRUGPU_ON_STREAM)) return fills_slots ? CheckedCall(FillSlots{request}) : request;
-  require(!fills_slots, "a call on a stream cannot fill a key set; use CTRUGPU_AFTER_STREAM");
+  if (!fields.flag(CTRUGPU_ON_STREAM)) return request;
+  require(!request.writes_slots(), "a call on a stream cannot fill a key set; use CTRUGPU_AFTER_STREAM");
   require(request.operation() == Operation::kKeygen || request.statuses.size != 0 || request.count == 0,
           "a call on a stream needs statuses, since it cannot report a bad key in any other way");
   return OnStream{request, stream};
@@ -183,7 +182,7 @@ CheckedCall take_fields(const ctrugpu_call& call, Fields& fields) {
       return fields.request(ExportKeys{table, fields.slots(Fields::kRead), public_keys, secret_keys});
     }
     case CTRUGPU_ERASE_KEYS:
-      return EraseKeys{fields.table(true), fields.slots(Fields::kRead), call.count};
+      return Request(call.count, StoreKeys{fields.table(true), fields.slots(Fields::kRead)});
     default:
       throw Error(ErrorKind::kUsage, fmt::format("operation {} is unknown", call.operation));
   }

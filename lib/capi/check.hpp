@@ -12,8 +12,7 @@ struct OnStream {
   void* stream;
 };
 
-using CheckedCall =
-    std::variant<Request, OnStream, FillSlots, CheckKeys, DerivePublicKeys, LoadKeys, EraseKeys>;
+using CheckedCall = std::variant<Request, OnStream, CheckKeys, DerivePublicKeys, LoadKeys>;
 
 // Throws a usage Error that names what is wrong. It reads none of the buffers.
 CheckedCall check_call(const Dispatcher& dispatcher, const ctrugpu_call& call);

@@ -85,15 +85,13 @@ EngineSettings settings_of(const ctrugpu_options& options) {
 Failure run_call(Dispatcher& dispatcher, const ctrugpu_call& call) {
   const CheckedCall checked = check_call(dispatcher, call);
   if ((call.flags & CTRUGPU_AFTER_STREAM) != 0) {
-    dispatcher.place(Dispatcher::Need::kGpu, [&](Engine& engine) {
-      const auto stream = engine.device()->borrow_stream(call.stream);
-      if (!stream->is_idle()) stream->sleep();
-    });
+    const auto stream = dispatcher.device().borrow_stream(call.stream);
+    if (!stream->is_idle()) stream->sleep();
   }
   if (call.count == 0) return kNoFailure;
   const auto run_checked = [&]<class Work>(const Work& work) {
     if constexpr (std::is_same_v<Work, Request>) {
-      return dispatcher.run(work);
+      return work.writes_slots() ? fill_slots(dispatcher, work) : dispatcher.run(work);
     } else if constexpr (std::is_same_v<Work, OnStream>) {
       dispatcher.queue(work.request, work.stream);
       return kNoFailure;
@@ -104,13 +102,13 @@ Failure run_call(Dispatcher& dispatcher, const ctrugpu_call& call) {
   return std::visit(run_checked, checked);
 }
 
-// Deletes a handle or a key set once no queued call can use it. A GPU with a fault runs nothing more.
+// Deletes a handle or a key set once no queued call can use it.
 template <class Handle>
 void destroy(Handle* handle) noexcept {
   if (handle == nullptr) return;
   try {
     handle->dispatcher->wait_for_queue();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a GPU with a fault runs nothing more
   }
   delete handle;
 }
@@ -243,14 +241,8 @@ ctrugpu_status ctrugpu_alloc(ctrugpu_kem* kem, uint32_t memory, size_t size, voi
     Dispatcher& dispatcher = *required(kem, "kem")->dispatcher;
     if (memory > CTRUGPU_DEVICE_MEMORY)
       throw Error(ErrorKind::kUsage, fmt::format("memory {} is unknown", memory));
-    Buffer buffer;
-    if (memory == CTRUGPU_HOST_MEMORY) {
-      buffer = dispatcher.allocate(size, Dispatcher::Need::kGpuIfAny);
-    } else {
-      dispatcher.place(Dispatcher::Need::kGpu, [&](Engine& engine) {
-        buffer = engine.device()->allocate(gpu::Memory::kDevice, size);
-      });
-    }
+    Buffer buffer = memory == CTRUGPU_HOST_MEMORY ? dispatcher.allocate(size, Dispatcher::Need::kGpuIfAny)
+                                                  : dispatcher.device().allocate(gpu::Memory::kDevice, size);
     const std::scoped_lock lock(blocks().mutex);
     *block = blocks().by_address.emplace(buffer.data(), std::move(buffer)).first->first;
   });

@@ -56,7 +56,8 @@ class CpuRun {
   }
 
   // A back end stops at a bad record, and may not have finished the records before it. It may also have
-  // worked far past it, so the parts after a failure start small, which keeps many failures cheap.
+  // worked far past it. So after a failure the batches start small and double, which keeps many failures
+  // cheap.
   void compute(const Batch& batch) const {
     const CpuKem::Call call =
         std::array{kem_.keygen, kem_.encaps, kem_.decaps}[static_cast<size_t>(batch.operation)];
@@ -80,7 +81,26 @@ class CpuRun {
   Job& job_;
 };
 
-Failure run_seeded(const Scheme& scheme, const CpuKem& kem, const Request& request, unsigned threads) {
+}  // namespace
+
+size_t cpu_workers(const CpuKem& kem, size_t records, unsigned threads) {
+  return std::clamp<size_t>(records / (2 * kem.lanes), 1, threads);
+}
+
+Failure run_on_cpu(const Scheme& scheme, const CpuKem& kem, Request request, unsigned threads) {
+  Secret<std::array<u8, kMaxSeedBytes>> seed;
+  if (request.needs_fresh_seeds() && request.count == 1) {
+    // Drawing one record's seed is quicker than drawing a master seed and deriving it from that.
+    const size_t size = scheme.seed_bytes(request.operation().value_or(Operation::kKeygen));
+    fill_random(MutableBytes(seed).first(size));
+    Columns columns = request.columns();
+    columns[Columns::kSeeds] = {seed.data(), size, size};
+    request.set_columns(columns);
+  } else if (request.needs_fresh_seeds()) {
+    fill_random(MutableBytes(seed).first(kMasterSeedBytes));
+    request.master_seed = seed.data();
+  }
+
   const KeyBuffer keys(scheme, request);
   const size_t workers = cpu_workers(kem, request.count, threads);
   const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
@@ -101,28 +121,6 @@ Failure run_seeded(const Scheme& scheme, const CpuKem& kem, const Request& reque
     }
     wipe_stack(kem.stack_bytes);
   });
-}
-
-}  // namespace
-
-size_t cpu_workers(const CpuKem& kem, size_t records, unsigned threads) {
-  return std::clamp<size_t>(records / (2 * kem.lanes), 1, threads);
-}
-
-Failure run_on_cpu(const Scheme& scheme, const CpuKem& kem, Request request, unsigned threads) {
-  Secret<std::array<u8, kMaxSeedBytes>> seed;
-  if (request.needs_fresh_seeds() && request.count == 1) {
-    // Drawing one record's seed is quicker than drawing a master seed and deriving it from that.
-    const size_t size = scheme.seed_bytes(request.operation().value_or(Operation::kKeygen));
-    fill_random(MutableBytes(seed).first(size));
-    Columns columns = request.columns();
-    columns[Columns::kSeeds] = {seed.data(), size, size};
-    request.set_columns(columns);
-  } else if (request.needs_fresh_seeds()) {
-    fill_random(MutableBytes(seed).first(kMasterSeedBytes));
-    request.master_seed = seed.data();
-  }
-  return run_seeded(scheme, kem, request, threads);
 }
 
 }  // namespace ctrugpu

@@ -14,7 +14,7 @@ namespace {
 
 // About what starting CUDA, pinning buffers and loading kernels takes.
 constexpr double kGpuStartSeconds = 0.6;
-// No CPU back end takes that long for fewer records, so the CPU need not be timed for them.
+// For fewer records, every CPU back end finishes sooner than CUDA starts, so it need not be timed.
 constexpr u64 kMinGpuJob = 512;
 // A GPU is never quicker for fewer records, which leave most of a warp idle.
 constexpr u64 kMinGpuBatch = 4;
@@ -60,13 +60,11 @@ void Dispatcher::place(Need need, const std::function<void(Engine&)>& use, Race*
         if (race != nullptr) race->record(true, seconds);
         return;
       }
-    } catch (const OutOfMemory&) {
-      if (race != nullptr) race->forfeit();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kUsage || error.kind() == ErrorKind::kBadInput) throw;
-      // A GPU that could not start may do so later, but most faults of a running one last until the process
-      // ends.
-      gpu_has_failed_ = gpu() != nullptr;
+      if (race != nullptr) race->forfeit();
+      // Memory may come free again, but most faults of a running GPU last until the process ends.
+      if (error.kind() == ErrorKind::kInternal && gpu() != nullptr) gpu_has_failed_ = true;
     }
   }
 
@@ -87,21 +85,17 @@ void Dispatcher::require_reachable(const Request& request, const gpu::Locations&
   if (std::ranges::count(settings_.devices, locations.gpu) == 0)
     refuse(
         fmt::format("a buffer is on GPU {}, which is not among the devices that were opened", locations.gpu));
-  if (request.table() != nullptr && request.table()->gpu < 0) {
-    refuse(fmt::format(
-        "a buffer is on GPU {}, and the key set is in host memory, since the GPU had no room for it; "
-        "use host buffers, or a smaller set",
-        locations.gpu));
-  }
+  if (request.table() != nullptr && request.table()->gpu < 0)
+    refuse(fmt::format("a buffer is on GPU {}, but the key set is in host memory; use host buffers",
+                       locations.gpu));
 }
 
 Failure Dispatcher::run(const Request& request) {
   wait_for_queue();
   const gpu::Locations locations = is_starting() ? gpu::Locations() : gpu::Locations(request);
   require_reachable(request, locations);
-  Need need = Need::kGpuIfStarted;
-  if (request.table() != nullptr || request.count < kMinGpuBatch) need = Need::kCpu;
-  if (locations.gpu >= 0) need = Need::kGpu;
+  const bool suits_cpu = request.table() != nullptr || request.count < kMinGpuBatch;
+  const Need need = locations.gpu >= 0 ? Need::kGpu : suits_cpu ? Need::kCpu : Need::kGpuIfStarted;
   Race* race = need == Need::kGpuIfStarted && is_automatic() ? &race_for(request, locations) : nullptr;
   Failure failure = kNoFailure;
   const auto run_on = [&](Engine& engine) { failure = engine.run(request, locations); };
@@ -151,7 +145,7 @@ Race& Dispatcher::race_for(const Request& request, const gpu::Locations& locatio
 }
 
 Backend Dispatcher::expect(Operation operation, u64 records) {
-  if (is_automatic() && gpu() == nullptr && !is_starting()) {
+  if (is_automatic() && !is_starting() && gpu() == nullptr) {
     const double work = spent_seconds_ + (records < kMinGpuJob ? 0 : cpu_seconds(operation, records));
     if (work >= start_after_seconds_) {
       start_after_seconds_ = 2 * work;  // in case this start fails
@@ -180,15 +174,16 @@ double Dispatcher::cpu_seconds(Operation operation, u64 records) {
   return record_seconds_[static_cast<size_t>(operation)] * static_cast<double>(records);
 }
 
-// It always starts on another thread, since loading kernels may need more stack than a caller has.
+// This runs on another thread where it can, since loading kernels may need more stack than a caller has.
 void Dispatcher::start_gpu() {
-  starting_ = std::async([this] {
-                auto engine = std::make_unique<Engine>(
-                    scheme_, choose_backend(gpu_name_, scheme_, settings_.devices), settings_);
-                require_trusted_gpus(*engine);
-                gpu_owner_ = std::move(engine);
-                gpu_ = gpu_owner_.get();
-              }).share();
+  const auto start = [this] {
+    auto engine =
+        std::make_unique<Engine>(scheme_, choose_backend(gpu_name_, scheme_, settings_.devices), settings_);
+    require_trusted_gpus(*engine);
+    gpu_owner_ = std::move(engine);
+    gpu_ = gpu_owner_.get();
+  };
+  starting_ = std::async(start);
 }
 
 bool Dispatcher::is_starting() const {
@@ -200,6 +195,7 @@ Engine& Dispatcher::require_gpu() {
   if (gpu() != nullptr) return *gpu();
   if (gpu_name_.empty())
     refuse(fmt::format("back end {} uses no GPU; use back end gpu", name_of(cpu_backend())));
+  // A start in the background may have just succeeded. One that failed is tried again only under "auto".
   if (is_automatic() && !is_starting() && gpu() == nullptr) start_gpu();
   starting_.get();
   return *gpu();

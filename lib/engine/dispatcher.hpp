@@ -22,7 +22,7 @@ class Dispatcher {
   // such a caller's memory must be on the host.
   enum class GpuStart : u8 { kWhileWaiting, kInBackground };
 
-  // Where something may go. A handle with only one side uses that side for everything but kGpu.
+  // Where something may go. Only "auto" has a choice; a CPU back end refuses kGpu.
   enum class Need : u8 {
     kCpu,
     kGpuIfStarted,
@@ -46,6 +46,9 @@ class Dispatcher {
 
   // Host memory, which is pinned if the need gives it to a GPU.
   [[nodiscard]] Buffer allocate(size_t size, Need need = Need::kGpuIfStarted);
+
+  // The first GPU, for what only a GPU can give. It is the same as a need of kGpu.
+  [[nodiscard]] const gpu::Device& device() { return *require_gpu().device(); }
 
   // Announces a job of so many records, in any number of requests, which may start the GPU. Returns the back
   // end that its large requests can use.

@@ -8,7 +8,7 @@ HostColumn::HostColumn(Dispatcher& dispatcher, InputColumn column, size_t count)
     : original_(writable(column).data), column_(writable(column)) {
   dispatcher.wait_for_queue();
   if (dispatcher.is_starting() || gpu::locate({column.data, column.extent(count)}).gpu < 0) return;
-  dispatcher.place(Dispatcher::Need::kGpu, [&](Engine& engine) { device_ = engine.device(); });
+  device_ = &dispatcher.device();
   copy_ = Buffer(column.extent(count));
   column_.data = copy_.data();
   transfer(false);

@@ -40,9 +40,9 @@ class CheckedKeys {
  public:
   CheckedKeys(Dispatcher& dispatcher, const CheckKeys& work)
       : dispatcher_(dispatcher),
-        work_(work),
         secret_keys_(dispatcher, work.secret_keys, work.count),
         given_(dispatcher, work.public_keys, work.count),
+        statuses_(dispatcher, work.statuses, work.count),
         public_keys_(given_.column()),
         verdicts_(work.count) {
     const Scheme& scheme = dispatcher.scheme();
@@ -68,9 +68,8 @@ class CheckedKeys {
 
   // Writes the statuses, and returns the first bad record.
   [[nodiscard]] Failure report() const {
-    const HostColumn statuses(dispatcher_, work_.statuses, work_.count);
-    if (work_.statuses.size != 0) std::ranges::copy(verdicts_, statuses.column().data);
-    statuses.write_back();
+    if (statuses_.column().size != 0) std::ranges::copy(verdicts_, statuses_.column().data);
+    statuses_.write_back();
     return first_failure_;
   }
 
@@ -99,25 +98,25 @@ class CheckedKeys {
   }
 
   Dispatcher& dispatcher_;
-  CheckKeys work_;
   HostColumn secret_keys_;
   HostColumn given_;
+  HostColumn statuses_;
   Buffer derived_;
   OutputColumn public_keys_;
   std::vector<u8> verdicts_;
   Failure first_failure_ = kNoFailure;
 };
 
-// Two records that wrote one slot at the same time could leave half of each key there.
-void check_slots(Dispatcher& dispatcher, const KeyTable& table, InputColumn slots, size_t count) {
+// The slots that a call names for writing, on the host. Two records that wrote one slot at the same time
+// could leave half of each key there.
+HostColumn distinct_slots(Dispatcher& dispatcher, const KeyTable& table, InputColumn slots, size_t count) {
   if (count > table.slots) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("expected to write at most the set's {} slots, found {}", table.slots, count));
   }
-  if (slots.size == 0) return;
-  const HostColumn on_host(dispatcher, slots, count);
-  std::vector<bool> named(table.slots);
-  for (size_t i = 0; i < count; i++) {
+  HostColumn on_host(dispatcher, slots, count);
+  std::vector<bool> named(slots.size != 0 ? table.slots : 0);
+  for (size_t i = 0; i < count && slots.size != 0; i++) {
     const u64 slot = slot_of(on_host.column(), 0, i);
     if (slot >= table.slots || named[slot]) {
       throw Error(ErrorKind::kUsage,
@@ -126,12 +125,13 @@ void check_slots(Dispatcher& dispatcher, const KeyTable& table, InputColumn slot
     }
     named[slot] = true;
   }
+  return on_host;
 }
 
 // After a fault nobody could tell which of the slots hold new keys, so all are emptied.
-void write_slots(Dispatcher& dispatcher, const Request& request) {
+Failure write_slots(Dispatcher& dispatcher, const Request& request) {
   try {
-    dispatcher.run(request);
+    return dispatcher.run(request);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kUsage)
       dispatcher.run({request.count, StoreKeys{request.table(), request.columns()[Columns::kSlots]}});
@@ -162,9 +162,8 @@ Failure run(Dispatcher& dispatcher, const DerivePublicKeys& work) {
 
 Failure run(Dispatcher& dispatcher, const LoadKeys& work) {
   const size_t count = work.keys.count;
-  check_slots(dispatcher, *work.table, work.slots, count);
+  const HostColumn given = distinct_slots(dispatcher, *work.table, work.slots, count);
   const CheckedKeys keys(dispatcher, work.keys);
-  const HostColumn given(dispatcher, work.slots, count);
   std::vector<u32> slots(count, kNoSlot);
   std::vector<u32> refused;
   for (size_t i = 0; i < count; i++)
@@ -176,16 +175,9 @@ Failure run(Dispatcher& dispatcher, const LoadKeys& work) {
   return keys.report();
 }
 
-Failure run(Dispatcher& dispatcher, const EraseKeys& work) {
-  check_slots(dispatcher, *work.table, work.slots, work.count);
-  return dispatcher.run({work.count, StoreKeys{work.table, work.slots}});
-}
-
-Failure run(Dispatcher& dispatcher, const FillSlots& work) {
-  const auto& keygen = std::get<KeygenIntoSet>(work.keygen.kind);
-  check_slots(dispatcher, *keygen.table, keygen.slots, work.keygen.count);
-  write_slots(dispatcher, work.keygen);
-  return kNoFailure;
+Failure fill_slots(Dispatcher& dispatcher, const Request& request) {
+  distinct_slots(dispatcher, *request.table(), request.columns()[Columns::kSlots], request.count);
+  return write_slots(dispatcher, request);
 }
 
 }  // namespace ctrugpu

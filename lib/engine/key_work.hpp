@@ -28,22 +28,12 @@ struct LoadKeys {
   CheckKeys keys;
 };
 
-struct EraseKeys {
-  const KeyTable* table;
-  InputColumn slots;
-  size_t count;
-};
-
-// A request of the kind KeygenIntoSet, whose slots are checked first, and emptied after a fault.
-struct FillSlots {
-  Request keygen;
-};
-
 // Columns may lie in any memory, and there is at least one record. Failures are as for Engine::run().
 Failure run(Dispatcher& dispatcher, const CheckKeys& work);
 Failure run(Dispatcher& dispatcher, const DerivePublicKeys& work);
 Failure run(Dispatcher& dispatcher, const LoadKeys& work);
-Failure run(Dispatcher& dispatcher, const EraseKeys& work);
-Failure run(Dispatcher& dispatcher, const FillSlots& work);
+
+// Runs a request that writes slots. They are checked first, and emptied after a fault.
+Failure fill_slots(Dispatcher& dispatcher, const Request& request);
 
 }  // namespace ctrugpu

@@ -13,7 +13,7 @@ namespace {
 bool gives_known_answer(Engine& engine) {
   try {
     return digest_of_first_cases(engine) == engine.scheme().digest.of_first_cases;
-  } catch (const InvalidKey&) {  // which it has just made
+  } catch (const InvalidRecord&) {  // It refused a key or a ciphertext that it had just made.
     return false;
   }
 }

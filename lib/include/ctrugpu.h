@@ -5,7 +5,7 @@
  * buffer. Randomness comes from the operating system.
  *
  * A handle serves one call at a time. Separate handles are independent. A child after fork() may close its
- * parent's handles, and must open its own for anything else. A call needs 104 KiB of free stack, so a thread
+ * parent's handles, and must open its own for anything else. A call needs 96 KiB of free stack, so a thread
  * with 128 KiB is enough. */
 #ifndef CTRUGPU_H
 #define CTRUGPU_H
@@ -66,7 +66,8 @@ CTRUGPU_API ctrugpu_status ctrugpu_encaps(ctrugpu_kem* kem, const uint8_t* publi
                                           size_t shared_secrets_size);
 
 /* Takes one key for all records, or one key a record. A ciphertext that was changed, or made for another key,
- * is not an error: it gives an unrelated secret. */
+ * is not an error: it gives an unrelated secret. But the hybrids refuse one whose X25519 point has low order,
+ * which fails the whole call, so use ctrugpu_run with `statuses` for ciphertexts from several senders. */
 CTRUGPU_API ctrugpu_status ctrugpu_decaps(ctrugpu_kem* kem, const uint8_t* secret_keys,
                                           size_t secret_keys_size, const uint8_t* ciphertexts,
                                           size_t ciphertexts_size, uint8_t* shared_secrets,
@@ -118,8 +119,9 @@ CTRUGPU_API ctrugpu_status ctrugpu_alloc(ctrugpu_kem* kem, uint32_t memory, size
 CTRUGPU_API void ctrugpu_free(void* block);
 
 /* Numbered slots for keys, kept where the handle computes: on its first GPU, or in host memory for the CPU.
- * "auto" takes the GPU if there is one with room. A set in host memory is refused beside device memory and
- * CTRUGPU_ON_STREAM. A slot is empty, or holds a public key or a key pair. */
+ * "auto" takes the GPU if there is one with room. The CPU runs the calls on a set in host memory, so they
+ * cannot be queued, and only LOAD_KEYS may have its keys in device memory. A slot is empty, or holds a public
+ * key or a key pair. */
 typedef struct ctrugpu_key_set ctrugpu_key_set;
 
 /* The slots start empty. The set serves only this handle. On failure *set is set to NULL. */
@@ -191,9 +193,9 @@ typedef struct ctrugpu_call {
   ctrugpu_buffer shared_secrets;
   ctrugpu_buffer seeds;
   /* Optional, and not for ERASE_KEYS: gets one byte a record. That is CTRUGPU_OK, CTRUGPU_BAD_INPUT for a bad
-   * key, or CTRUGPU_USAGE for a slot that is out of range or lacks the key. Only that record fails: its
-   * outputs are zeros, so never use its secret, and a slot that it was to fill is emptied. Read them only
-   * after CTRUGPU_OK or CTRUGPU_PARTIAL. */
+   * key or ciphertext, or CTRUGPU_USAGE for a slot that is out of range or lacks the key. Only that record
+   * fails: its outputs are zeros, so never use its secret, and a slot that it was to fill is emptied. Read
+   * them only after CTRUGPU_OK or CTRUGPU_PARTIAL. */
   ctrugpu_buffer statuses;
   ctrugpu_key_set* key_set;
   /* A uint32_t a record, naming its slot. Default: record i has slot i. A call that writes slots fails as a

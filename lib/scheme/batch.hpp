@@ -23,10 +23,9 @@ struct Column {
   [[nodiscard]] CTRUGPU_INLINE Column from(size_t first) const { return {(*this)[first], size, stride}; }
   // The bytes that `count` > 0 records cover.
   [[nodiscard]] CTRUGPU_INLINE size_t extent(size_t count) const { return (count - 1) * stride + size; }
-  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer converts to a pointer to const
-  CTRUGPU_INLINE operator Column<const Byte>() const
-    requires(!std::is_const_v<Byte>)
-  {
+  // It converts to a read-only column, as a pointer converts to a pointer to const.
+  template <std::same_as<const Byte> ReadOnly>
+  CTRUGPU_INLINE operator Column<ReadOnly>() const {  // NOLINT(google-explicit-constructor)
     return {data, size, stride};
   }
 };
@@ -35,10 +34,6 @@ struct Column {
 template <class Byte>
 CTRUGPU_INLINE Column<Byte> part(Column<Byte> column, size_t start, size_t size) {
   return {column.data + start, size, column.stride};
-}
-
-CTRUGPU_INLINE Column<const u8> read_only(const Column<u8>& column) {
-  return {column.data, column.size, column.stride};
 }
 
 inline constexpr size_t kMasterSeedBytes = 32;
@@ -112,6 +107,8 @@ struct CpuKem {
   void (*public_key_of)(const u8* secret_key, u8* public_key) = nullptr;
   // Set it lower where a record is so quick that wiping all of kWipedStackBytes would slow it.
   size_t stack_bytes = kWipedStackBytes;
+  // Decaps whose `keys` are distinct key seeds. Set where that is quicker than a keygen followed by a decaps.
+  Call decaps_from_seeds = nullptr;
 };
 
 }  // namespace ctrugpu

@@ -9,8 +9,9 @@ struct KeyTable {
   enum Holds : u8 { kNothing, kPublicKey, kKeyPair };
 
   size_t slots = 0;
-  int gpu = -1;         // whose memory it is in, or -1 for the host's
-  u8* holds = nullptr;  // one a slot
+  int gpu = -1;  // whose memory it is in, or -1 for the host's
+  u8* holds =
+      nullptr;  // one a slot; null if the table is only a caller's column, which is written and never read
   Column<u8> public_keys = {};
   Column<u8> secret_keys = {};  // expanded
 };
@@ -45,7 +46,7 @@ struct KeyMove {
     return found;
   }
 
-  // Skips a slot that is out of range. The table need not have `holds`.
+  // Skips a slot that is out of range.
   template <class Copy>
   CTRUGPU_INLINE void store(size_t record, Copy copy) const {
     const u64 slot = slot_of(slots, first, record);

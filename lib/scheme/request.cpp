@@ -71,7 +71,11 @@ const KeyTable* Request::table() const {
   return std::visit(table_of, kind);
 }
 
-// Only the column that gives the keys may be shared.
+bool Request::writes_slots() const {
+  return is_any_of<KeygenIntoSet, StoreKeys>(kind);
+}
+
+// A shared column is always the one that gives the keys.
 bool Request::has_one_key() const {
   bool shared = false;
   for_each_column(

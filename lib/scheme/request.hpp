@@ -112,6 +112,8 @@ struct Request {
   [[nodiscard]] std::optional<Operation> operation() const;
   // Null if it uses no key set.
   [[nodiscard]] const KeyTable* table() const;
+  [[nodiscard]] bool writes_slots() const;
+  // Whether one key serves every record.
   [[nodiscard]] bool has_one_key() const;
   [[nodiscard]] bool needs_fresh_seeds() const;
 };

@@ -22,9 +22,8 @@ class StepWriter {
 
   void operator()(const Keygen& kind) {
     if (!scheme_.secret_key_is_seed()) return keygen(kind.seeds, kind.public_keys, kind.secret_keys);
-    // The caller gets only the seed, with which each expanded key starts.
     keygen(kind.seeds, kind.public_keys, secret_rows_);
-    steps_.store = {{.slots = keys_, .secret_keys = kind.secret_keys}, {}, 0, keys_, {}, secret_rows_};
+    steps_.store = write_seeds(kind.secret_keys);
   }
 
   void operator()(const Encaps& kind) { encaps(kind.public_keys, kind); }
@@ -85,6 +84,17 @@ class StepWriter {
     steps_.expand = {Operation::kKeygen, keys_,       0, {}, {seeds.data, seeds.size, seeds.size},
                      public_rows_,       secret_rows_};
     return as_keys(secret_rows_);
+  }
+
+  // Gives the caller the seed with which each expanded key starts, by treating its column as a table of short
+  // keys.
+  [[nodiscard]] KeyMove write_seeds(OutputColumn to) const {
+    return {.table = {.slots = keys_, .secret_keys = to},
+            .slots = {},
+            .first = 0,
+            .count = keys_,
+            .public_keys = {},
+            .secret_keys = secret_rows_};
   }
 
   [[nodiscard]] InputColumn as_keys(OutputColumn rows) const {

@@ -30,8 +30,8 @@ class Hybrid {
     for_each_run(batch, [](const Batch& run) {
       for_each_group(run, start_keys);
       const Column<u8> points = x25519_part(run.outputs);
-      curve::multiply(run.count, scalars_in(read_only(run.secrets)), kBasePoint, points);
-      if constexpr (P::kIsXWing) copy(run.count, read_only(points), hybrid::key_points<P>(run.secrets));
+      curve::multiply(run.count, scalars_in(run.secrets), kBasePoint, points);
+      if constexpr (P::kIsXWing) copy(run.count, points, hybrid::key_points<P>(run.secrets));
     });
     return kNoFailure;
   }
@@ -63,13 +63,13 @@ class Hybrid {
       copy(group.count, x25519_part(seeds_of(group, derived.out())), e.column().from(start));
       return kNoFailure;
     });
-    const Column<const u8> scalars = read_only(e.column());
+    const Column<const u8> scalars = e.column();
     const Column<const u8> key_points = x25519_part(run.keys);
     const Column<u8> ciphertext_points = x25519_part(run.outputs);
     curve::multiply(run.count, scalars, kBasePoint, ciphertext_points);
     RunRows curve_secrets;
     curve::multiply(run.count, scalars, key_points, curve_secrets.column());
-    combine(run, read_only(curve_secrets.column()), read_only(ciphertext_points), key_points);
+    combine(run, curve_secrets.column(), ciphertext_points, key_points);
   }
 
   static Failure decaps(const Batch& batch) {
@@ -82,7 +82,7 @@ class Hybrid {
     const Column<const u8> ciphertext_points = x25519_part(run.inputs);
     RunRows curve_secrets;
     curve::multiply(run.count, scalars_in(run.keys), ciphertext_points, curve_secrets.column());
-    combine(run, read_only(curve_secrets.column()), ciphertext_points, hybrid::key_points<P>(run.keys));
+    combine(run, curve_secrets.column(), ciphertext_points, hybrid::key_points<P>(run.keys));
   }
 
   // Completes shared secrets that start with ML-KEM's.
@@ -91,7 +91,7 @@ class Hybrid {
     if constexpr (P::kIsXWing) {
       for_each_group(run, [&](const Batch& group, size_t start) {
         Sponge(kSha3_256, group.count)
-            .absorb(read_only(part(group.secrets, 0, kMlKemSecretBytes)))
+            .absorb(part(group.secrets, 0, kMlKemSecretBytes))
             .absorb(curve_secrets.from(start))
             .absorb(ciphertext_points.from(start))
             .absorb(key_points.from(start))

@@ -68,6 +68,7 @@ TEST_CASE("after a reset, the GPU is refused and handles still close", "[.][afte
   const Client named("ctru-768", "gpu", kFaultRecords);
   const Client pinned("ctru-768", "gpu", 4, Where::kMixed);
   for (const Client* client : {&automatic, &named, &pinned}) client->exchange();
+  REQUIRE(cudaSetDevice(0) == cudaSuccess);  // with no current device, a reset does nothing
   REQUIRE(cudaDeviceReset() == cudaSuccess);
   for (const bool restarted : {false, true}) {
     if (restarted) REQUIRE(cudaFree(nullptr) == cudaSuccess);

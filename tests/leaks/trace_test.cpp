@@ -118,7 +118,7 @@ class Subject {
     Batch keygen = records_.batch(Operation::kKeygen, Seeds::given(records_.secret_keys.bytes()));
     keygen.secrets = keys;
     kem_.keygen(keygen);
-    batch.keys = read_only(keys);
+    batch.keys = keys;
   }
 
   const SchemeEntry& scheme_;
