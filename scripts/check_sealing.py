@@ -24,7 +24,7 @@ TARGET_SECONDS = 3.0  # for a million devices
 TARGET_RATIO = 6.0  # against pyca/cryptography, on one core with AVX-512 IFMA
 MAX_MEMORY_MIB = 512
 BYTES_FOR_AN_ID = 160  # in two files together
-ONE_CORE_DEVICES = 20_000
+ONE_CORE_DEVICES = 50_000
 INFO = "fw-2027"
 
 

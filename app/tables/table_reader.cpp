@@ -217,7 +217,7 @@ void TableReader::parse_more() {
   size_t size = std::clamp(row_bytes * kRowsPerWindow, kPieceBytes, kMaxWindowBytes);
   parsed_.clear();
   next_ = 0;
-  while (parsed_.empty() && !(ended_ && consumed_ == filled_)) {
+  while (parsed_.empty() && (!ended_ || consumed_ < filled_)) {
     extend_window(size);
     parse_window();
     if (consumed_ != 0) continue;
