@@ -28,21 +28,46 @@ class CpuRun {
   CpuRun(const CpuKem& kem, const Request& slice, Job& job) : kem_(kem), slice_(slice), job_(job) {}
 
   void run(const Steps& steps) const {
-    if (has_statuses()) std::memset(slice_.statuses.data, 0, slice_.count);
+    clear_statuses();
     for (size_t i = 0; steps.fetch && i < steps.fetch->count; i++) {
       if (!steps.fetch->fetch(i, copy_key)) fail(i, Status::kBadSlot);
     }
     if (steps.expand) kem_.keygen(*steps.expand);
-    if (steps.kem) compute(*steps.kem);
-    for (size_t i = 0; steps.store && i < steps.store->count; i++) steps.store->store(i, copy_key);
-    for (size_t i = 0; has_statuses() && i < slice_.count; i++) {
-      if (*slice_.statuses[i] == 0) continue;
-      for (const OutputColumn& output : steps.outputs) wipe(output[i], output.size);
+    if (steps.kem) {
+      const std::array calls = {kem_.keygen, kem_.encaps, kem_.decaps};
+      compute(calls[static_cast<size_t>(steps.kem->operation)], *steps.kem);
     }
+    for (size_t i = 0; steps.store && i < steps.store->count; i++) steps.store->store(i, copy_key);
+    for (const OutputColumn& output : steps.outputs) wipe_bad_records(output);
+  }
+
+  // Takes the place of the steps `expand` and `kem`.
+  void decaps_from_seeds() const {
+    const Columns columns = slice_.columns();
+    const bool has_seeds = std::holds_alternative<DecapsFromSeeds>(slice_.kind);
+    const Batch batch = {.operation = Operation::kDecaps,
+                         .count = slice_.count,
+                         .keys = columns[has_seeds ? Columns::kSeeds : Columns::kSecretKeys],
+                         .inputs = columns[Columns::kCiphertexts],
+                         .outputs = {},
+                         .secrets = columns[Columns::kSharedSecrets]};
+    clear_statuses();
+    compute(kem_.decaps_from_seeds, batch);
+    wipe_bad_records(batch.secrets);
   }
 
  private:
   [[nodiscard]] bool has_statuses() const { return slice_.statuses.size != 0; }
+
+  void clear_statuses() const {
+    if (has_statuses()) std::memset(slice_.statuses.data, 0, slice_.count);
+  }
+
+  void wipe_bad_records(OutputColumn output) const {
+    for (size_t i = 0; has_statuses() && i < slice_.count; i++) {
+      if (*slice_.statuses[i] != 0) wipe(output[i], output.size);
+    }
+  }
 
   // Whether it is the failure of a key that serves every record.
   [[nodiscard]] bool is_shared(Status status) const {
@@ -58,9 +83,7 @@ class CpuRun {
   // A back end stops at a bad record, and may not have finished the records before it. It may also have
   // worked far past it. So after a failure the batches start small and double, which keeps many failures
   // cheap.
-  void compute(const Batch& batch) const {
-    const CpuKem::Call call =
-        std::array{kem_.keygen, kem_.encaps, kem_.decaps}[static_cast<size_t>(batch.operation)];
+  void compute(CpuKem::Call call, const Batch& batch) const {
     for (size_t start = 0, length = batch.count; start < batch.count;) {
       length = std::min(length, batch.count - start);
       const Failure failure = call(batch.slice(start, length));
@@ -80,6 +103,12 @@ class CpuRun {
   const Request& slice_;
   Job& job_;
 };
+
+// A seed that serves many records is better expanded once.
+bool suits_decaps_from_seeds(const Scheme& scheme, const CpuKem& kem, const Request& request) {
+  return kem.decaps_from_seeds != nullptr && request.operation() == Operation::kDecaps &&
+         expands_keys(scheme, request) && (request.count == 1 || !request.has_one_key());
+}
 
 }  // namespace
 
@@ -101,20 +130,27 @@ Failure run_on_cpu(const Scheme& scheme, const CpuKem& kem, Request request, uns
     request.master_seed = seed.data();
   }
 
+  const bool from_seeds = suits_decaps_from_seeds(scheme, kem, request);
   const KeyBuffer keys(scheme, request);
+  const bool buffers_keys = !from_seeds && keys.bytes(1) != 0;
   const size_t workers = cpu_workers(kem, request.count, threads);
   const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
   const size_t slices = workers == 1 ? 1 : workers * (makes_keys ? kKeygenSlicesPerThread : kSlicesPerThread);
-  const size_t max_size = keys.bytes(1) != 0 && !keys.one_key ? kMaxBufferedKeys : kMaxSlice;
+  const size_t max_size = buffers_keys && !keys.one_key ? kMaxBufferedKeys : kMaxSlice;
   const size_t size = round_up(std::min(ceil_div(request.count, slices), max_size), kem.lanes);
 
   return run_in_parallel(workers, request, [&](size_t /*worker*/, Job& job) {
     std::optional<Request> slice = job.take(size);
     if (!slice) return;
-    const Buffer buffer = keys.bytes(1) != 0 ? Buffer(keys.bytes(slice->count)) : Buffer();
+    const Buffer buffer = buffers_keys ? Buffer(keys.bytes(slice->count)) : Buffer();
     try {
-      for (; slice; slice = job.take(size))
-        CpuRun(kem, *slice, job).run(Steps(scheme, *slice, buffer.data()));
+      for (; slice; slice = job.take(size)) {
+        if (from_seeds) {
+          CpuRun(kem, *slice, job).decaps_from_seeds();
+        } else {
+          CpuRun(kem, *slice, job).run(Steps(scheme, *slice, buffer.data()));
+        }
+      }
     } catch (...) {
       wipe_stack();
       throw;

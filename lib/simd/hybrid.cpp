@@ -16,14 +16,18 @@ class Hybrid {
   static constexpr size_t kMlKemSecretBytes = P::MlKem::kSharedSecretBytes;
   static constexpr Column<const u8> kBasePoint = {};
 
-  // Scratch space for 32 bytes of each record in a run.
+  // Scratch space for each record in a run.
+  template <size_t kBytes>
   struct RunRows {
-    u8 bytes[curve::kMaxRecords][x25519::kBytes];
-    Column<u8> column() { return {bytes[0], x25519::kBytes, x25519::kBytes}; }
+    u8 bytes[curve::kMaxRecords][kBytes];
+    Column<u8> column() { return {bytes[0], kBytes, kBytes}; }
   };
+  using CurveRows = RunRows<x25519::kBytes>;
 
  public:
-  static constexpr CpuKem kem() { return {keygen, encaps, decaps, kWays, public_key_of}; }
+  static constexpr CpuKem kem() {
+    return {keygen, encaps, decaps, kWays, public_key_of, kWipedStackBytes, decaps_from_seeds};
+  }
 
  private:
   static Failure keygen(const Batch& batch) {
@@ -57,7 +61,7 @@ class Hybrid {
   }
 
   [[gnu::noinline]] static void finish_encaps(const Batch& run) {
-    RunRows e;
+    CurveRows e;
     for_each_group(run, [&](const Batch& group, size_t start) {
       Rows<P::kEncapsSeedBytes> derived;
       copy(group.count, x25519_part(seeds_of(group, derived.out())), e.column().from(start));
@@ -66,9 +70,8 @@ class Hybrid {
     const Column<const u8> scalars = e.column();
     const Column<const u8> key_points = x25519_part(run.keys);
     const Column<u8> ciphertext_points = x25519_part(run.outputs);
-    curve::multiply(run.count, scalars, kBasePoint, ciphertext_points);
-    RunRows curve_secrets;
-    curve::multiply(run.count, scalars, key_points, curve_secrets.column());
+    CurveRows curve_secrets;
+    curve::multiply_with_base(run.count, scalars, key_points, curve_secrets.column(), ciphertext_points);
     combine(run, curve_secrets.column(), ciphertext_points, key_points);
   }
 
@@ -80,9 +83,49 @@ class Hybrid {
 
   [[gnu::noinline]] static void finish_decaps(const Batch& run) {
     const Column<const u8> ciphertext_points = x25519_part(run.inputs);
-    RunRows curve_secrets;
+    CurveRows curve_secrets;
     curve::multiply(run.count, scalars_in(run.keys), ciphertext_points, curve_secrets.column());
     combine(run, curve_secrets.column(), ciphertext_points, hybrid::key_points<P>(run.keys));
+  }
+
+  // A key that has just been made is never bad, so only the ciphertexts are checked.
+  static Failure decaps_from_seeds(const Batch& batch) {
+    for (size_t i = 0; i < batch.count; i++) {
+      if (hybrid::has_low_order(x25519_part(batch.inputs)[i])) return {i, Status::kBadCiphertext};
+    }
+    for_each_run(batch, [](const Batch& run) {
+      if constexpr (P::kIsXWing) {
+        RunRows<P::kKeyMaterialBytes> material;
+        for_each_group(run, [&](const Batch& group, size_t start) {
+          Sponge(kShake256, group.count).absorb(group.keys).squeeze(material.column().from(start));
+          return kNoFailure;
+        });
+        decaps_from_material(run, material.column());
+      } else {
+        decaps_from_material(run, run.keys);
+      }
+    });
+    return kNoFailure;
+  }
+
+  static void decaps_from_material(const Batch& run, Column<const u8> material) {
+    Batch half = hybrid::ml_kem_half<P>(run);
+    half.keys = hybrid::ml_kem_part(material);
+    MlKem::kKem.decaps_from_seeds(half);
+    finish_from_scalars(run, x25519_part(material));
+  }
+
+  [[gnu::noinline]] static void finish_from_scalars(const Batch& run, Column<const u8> scalars) {
+    const Column<const u8> ciphertext_points = x25519_part(run.inputs);
+    CurveRows curve_secrets;
+    CurveRows key_points;  // only X-Wing has a use for them
+    if constexpr (P::kIsXWing) {
+      curve::multiply_with_base(run.count, scalars, ciphertext_points, curve_secrets.column(),
+                                key_points.column());
+    } else {
+      curve::multiply(run.count, scalars, ciphertext_points, curve_secrets.column());
+    }
+    combine(run, curve_secrets.column(), ciphertext_points, key_points.column());
   }
 
   // Completes shared secrets that start with ML-KEM's.

@@ -2,6 +2,7 @@
 // the ring. A small group's long hashes run beside its first matrix, which therefore comes before them.
 #include "simd/implicit_rejection.hpp"
 #include "simd/ml_kem_sampling.hpp"
+#include "simd/scratch.hpp"
 
 namespace ctrugpu::simd::CTRUGPU_TARGET::ml_kem_ring {
 namespace {
@@ -20,6 +21,12 @@ class MlKem {
     Vector transposed_a[kK];
   };
 
+  // A public key that has just been made from its seed. Its bytes are needed only for their hash.
+  struct MadeKey {
+    PublicKey key;
+    u8 bytes[P::kPublicKeyBytes];
+  };
+
   // Decapsulation goes deepest. It holds both keys and one set of factors, and for each way hashes and
   // samples. Plain C++ keeps its vectors on the stack as well.
   static constexpr size_t kWayBytes = 4096;
@@ -29,23 +36,19 @@ class MlKem {
           : sizeof(Vector) + sizeof(PublicKey) + sizeof(Factors) + kWays * kWayBytes + kSpareStackBytes;
 
  public:
-  static constexpr CpuKem kem() { return {keygen, encaps, decaps, kWays, nullptr, kStackBytes}; }
+  static constexpr CpuKem kem() {
+    return {keygen, encaps, decaps, kWays, nullptr, kStackBytes, decaps_from_seeds};
+  }
 
  private:
   // Algorithm 16.
   static Failure keygen(const Batch& batch) {
     return for_each_group(batch, [&](const Batch& group, size_t start) {
-      static constexpr u8 kRank = kK;
       Rows<P::kKeySeedBytes> derived;
       const Column<const u8> seeds = seeds_of(group, derived.out());
       SeedRows rho;
       SeedRows sigma;
-      Sponge(kSha3_512, group.count)
-          .absorb(part(seeds, 0, kSeedBytes))
-          .absorb({&kRank, 1, 0})
-          .squeeze(rho.out())
-          .squeeze(sigma.out());
-      declassify_bytes(&rho, sizeof rho);  // it is part of the public key
+      split_seeds(seeds, group.count, rho, sigma);
 
       BackgroundHash key_hash(kSha3_256, group.count,
                               {group.outputs.data, group.outputs.size, group.outputs.stride});
@@ -56,11 +59,16 @@ class MlKem {
         u8* public_key = group.outputs[way];
         u8* secret_key = group.secrets[way];
         prefetch_next(batch, start + way);
-        Factors s;
-        make_s(noise, s, secret_key);
-        for (size_t at = 0; at < P::kVectorBytes; at += kPolynomialBytes) {
-          if (way + 1 == group.count) key_hash.wait_for(P::kPublicKeyBytes - at);
-          make_t(matrix, noise, s, public_key + at, P::kPublicKeyBytes - at);
+        Vector s;
+        Factors factors;
+        make_s(noise, s, factors);
+        for (size_t i = 0; i < kK; i++) encode_entry(s[i], i, secret_key);
+        for (size_t i = 0; i < kK; i++) {
+          if (way + 1 == group.count) key_hash.wait_for(P::kPublicKeyBytes - i * kPolynomialBytes);
+          Vector row;
+          Poly t;
+          make_t(matrix, noise, factors, row, t);
+          encode_entry(t, i, public_key);
         }
         std::memcpy(public_key + P::kRhoOffset, rho[way], kSeedBytes);
         std::memcpy(secret_key + P::kPublicKeyOffset, public_key, P::kPublicKeyBytes);
@@ -135,40 +143,99 @@ class MlKem {
       Encryptor encryptor(hashes, messages.in(), group.count, accepted.out());
       for (size_t way = 0; way < group.count; way++) {
         if (way != 0 && way < new_keys) expand(public_keys[way], matrix, key);
-        u8 again[P::kCiphertextBytes];
         prefetch_next(batch, start + way);
-        encryptor.encrypt(key, messages[way], again);
-        choose_secret<P>(any_difference<sizeof again>(again, group.inputs[way]), accepted[way], rejected[way],
-                         group.secrets[way]);
+        encryptor.check(key, messages[way], group.inputs[way], accepted[way], rejected[way],
+                        group.secrets[way]);
       }
       return kNoFailure;
     });
   }
 
-  // Algorithm 13's secret vector.
-  [[gnu::noinline]] static void make_s(NoiseSampler<P::kEta1>& noise, Factors& s, u8* secret_key) {
+  // Algorithms 16 and 18 as one, which samples each matrix and hashes each public key only once. Encryption
+  // needs that hash, so all of a group's public keys wait for it in scratch memory.
+  static Failure decaps_from_seeds(const Batch& batch) {
+    return with_scratch(lesser(batch.count, kWays) * sizeof(MadeKey), batch, make_keys_and_decaps);
+  }
+
+  static Failure make_keys_and_decaps(const Batch& batch, void* scratch) {
+    auto* made = static_cast<MadeKey*>(scratch);
+    const Column<const u8> public_keys = {made->bytes, P::kPublicKeyBytes, sizeof(MadeKey)};
+    return for_each_group(batch, [&](const Batch& group, size_t start) {
+      SeedRows messages;
+      Rows<P::kSharedSecretBytes> rejected;
+      make_keys_and_decrypt(group, made, messages, rejected.out());
+      SeedRows hashes;
+      Sponge(kSha3_256, group.count).absorb(public_keys).squeeze(hashes.out());
+
+      Rows<P::kSharedSecretBytes> accepted;
+      Encryptor encryptor(hashes.in(), messages.in(), group.count, accepted.out());
+      for (size_t way = 0; way < group.count; way++) {
+        prefetch_next(batch, start + way);
+        encryptor.check(made[way].key, messages[way], group.inputs[way], accepted[way], rejected[way],
+                        group.secrets[way]);
+      }
+      return kNoFailure;
+    });
+  }
+
+  // Makes a group's public keys, messages and rejection secrets.
+  [[gnu::noinline]] static void make_keys_and_decrypt(const Batch& group, MadeKey* made, SeedRows& messages,
+                                                      Column<u8> rejected) {
+    SeedRows rho;
+    SeedRows sigma;
+    split_seeds(group.keys, group.count, rho, sigma);
+    BackgroundHash rejection(kShake256, group.count, group.inputs);
+    rejection.prefix(part(group.keys, kSeedBytes, kSeedBytes));
+    MatrixSampler matrix(rho.in(), group.count, kK, MatrixSampler::kPlain, rejection);
+    NoiseSampler<P::kEta1> noise(sigma.in(), group.count, 0, 2 * kK);
+    for (size_t way = 0; way < group.count; way++) {
+      PublicKey& key = made[way].key;
+      Vector s;
+      Factors factors;
+      make_s(noise, s, factors);
+      decrypt(s, group.inputs[way], messages[way]);
+      for (size_t i = 0; i < kK; i++) {
+        Vector row;
+        make_t(matrix, noise, factors, row, key.t[i]);
+        encode_entry(key.t[i], i, made[way].bytes);
+        for (size_t j = 0; j < kK; j++) key.transposed_a[j][i].fill([&](int at) { return row[j][at]; });
+      }
+      std::memcpy(made[way].bytes + P::kRhoOffset, rho[way], kSeedBytes);
+    }
+    rejection.finish(rejected);
+  }
+
+  // Algorithm 13, line 1.
+  static void split_seeds(Column<const u8> seeds, size_t count, SeedRows& rho, SeedRows& sigma) {
+    static constexpr u8 kRank = kK;
+    Sponge(kSha3_512, count)
+        .absorb(part(seeds, 0, kSeedBytes))
+        .absorb({&kRank, 1, 0})
+        .squeeze(rho.out())
+        .squeeze(sigma.out());
+    declassify_bytes(&rho, sizeof rho);  // it is part of the public key
+  }
+
+  // Algorithm 13's secret vector, as residues and as factors.
+  [[gnu::noinline]] static void make_s(NoiseSampler<P::kEta1>& noise, Vector& s, Factors& factors) {
     for (size_t j = 0; j < kK; j++) {
-      Poly small;
-      noise.next(small);
-      transform(small);
-      prepare<1>(small, s[j]);
-      const size_t at = j * kPolynomialBytes;
-      encode<12>(secret_key + at, P::kSecretKeyBytes - at, [&](int i) { return residue(small[i]); });
+      noise.next(s[j]);
+      transform(s[j]);
+      prepare<1>(s[j], factors[j]);
+      s[j].fill([&](int i) { return residue(s[j][i]); });
     }
   }
 
-  // The next entry of its t = A s + e.
+  // The next row of A, and the next entry of t = A s + e as residues.
   [[gnu::noinline]] static void make_t(MatrixSampler& matrix, NoiseSampler<P::kEta1>& noise, const Factors& s,
-                                       u8* string, size_t room) {
+                                       Vector& row, Poly& t) {
     static_assert(kSumBound + kTransformBound <= Field::kMaxMagnitude);
     Poly error;
     noise.next(error);
     transform(error);
-    Vector row;
     for (Poly& entry : row) matrix.next(entry);
-    Poly t;
     inner_product(row, s, t);
-    encode<12>(string, room, [&](int i) { return residue(t[i] + error[i]); });
+    t.fill([&](int i) { return residue(t[i] + error[i]); });
   }
 
   static MatrixSampler matrix_of(Column<const u8> public_keys, size_t count, BackgroundHash& background) {
@@ -225,6 +292,14 @@ class MlKem {
       });
     }
 
+    // Algorithm 18, lines 8 to 12.
+    void check(const PublicKey& key, const u8* message, const u8* ciphertext, const u8* accepted,
+               const u8* rejected, u8* shared_secret) {
+      u8 again[P::kCiphertextBytes];
+      encrypt(key, message, again);
+      choose_secret<P>(any_difference<sizeof again>(again, ciphertext), accepted, rejected, shared_secret);
+    }
+
    private:
     Column<const u8> coins(Column<const u8> hashes, Column<const u8> messages, size_t records,
                            Column<u8> shared_secrets) {
@@ -269,6 +344,12 @@ class MlKem {
     for (size_t j = 0; j < kK; j++) {
       decode(key + j * kPolynomialBytes, P::kPublicKeyBytes - j * kPolynomialBytes, vector[j]);
     }
+  }
+
+  // Writes one entry of the vector with which a key starts, and may spoil the bytes after it.
+  [[gnu::noinline]] static void encode_entry(const Poly& residues, size_t index, u8* key) {
+    const size_t at = index * kPolynomialBytes;
+    encode<12>(key + at, P::kPublicKeyBytes - at, [&](int i) { return residues[i]; });
   }
 
   static bool is_reduced(const Vector& t) {

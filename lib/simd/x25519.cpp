@@ -7,10 +7,12 @@
 #include "simd/x25519_table.hpp"
 
 #ifdef CTRUGPU_TARGET_AVX512
-// It stands in on a CPU without IFMA.
+// These stand in on a CPU without IFMA.
 namespace ctrugpu::simd::avx2::curve {
 void multiply(size_t count, Column<const u8> scalars, Column<const u8> points, Column<u8> results);
-}
+void multiply_with_base(size_t count, Column<const u8> scalars, Column<const u8> points, Column<u8> results,
+                        Column<u8> base_results);
+}  // namespace ctrugpu::simd::avx2::curve
 #endif
 
 namespace ctrugpu::simd::CTRUGPU_TARGET::curve {
@@ -136,11 +138,13 @@ CTRUGPU_INLINE Factor sums_and_differences(const Product& a) {
 }
 
 // The same ladder for a record that is alone. It spreads each step over four lanes, as the comments show, and
-// so multiplies three times and not nine.
-[[gnu::noinline]] Fraction lone_ladder(const Scalars& scalars, const u8* point) {
-  const Element x1 = x25519::decode(point);
-  const Factor last_factors = in_four_lanes({x25519::kOne, x25519::kOne, x25519::kOne, x1});
-  Product state = in_four_lanes({x25519::kOne, {}, x1, x25519::kOne});  // x2, z2, x3, z3
+// so multiplies three times and not nine. A vector's next four lanes, if it has them, take the base point.
+[[gnu::noinline]] Product lone_ladder(const Scalars& scalars, const u8* point) {
+  constexpr Element kBase = {{x25519::kBasePoint}};
+  const Factor x1 = from_elements([&](size_t lane) { return lane < 4 ? x25519::decode(point) : kBase; });
+  const Factor last_factors = arrange<0, 1, 2, 7>(in_every_lane(x25519::kOne), x1);
+  Product state =
+      arrange<0, 1, 6, 3>(in_four_lanes({x25519::kOne, {}, {}, x25519::kOne}), x1);  // x2, z2, x3, z3
   for (int t = x25519::kTopBit; t >= 0; t--) {
     const Factor sums = sums_and_differences(state);
     const Factor abcd = choose(scalars.swap_at(t), arrange<2, 3, 0, 1>(sums, sums), sums);
@@ -152,7 +156,12 @@ CTRUGPU_INLINE Factor sums_and_differences(const Product& a) {
         arrange<0, 5, 2, 3>(arrange<0, 5, 6, 7>(Field::factor(q), h), Field::add_a24_times(q, h));
     state = Field::multiply(Field::factor(Field::multiply(left, right)), last_factors);
   }
-  return {element_in(state, 0), element_in(state, 1)};
+  return state;
+}
+
+// The result of lone_ladder() that starts in this lane.
+CTRUGPU_INLINE Fraction fraction_in(const Product& state, size_t lane) {
+  return {element_in(state, lane), element_in(state, lane + 1)};
 }
 
 // The entries that the scalars take from one row of the comb. scheme/x25519_comb.hpp explains the digits.
@@ -228,9 +237,25 @@ CTRUGPU_INLINE Fraction montgomery_u(const Element& y, const Element& z) {
   return montgomery_u(element_in(state, 0), element_in(state, 2));
 }
 
-// Montgomery's trick. The way up multiplies each numerator by all earlier denominators, and the way down
-// holds the inverse of the denominators up to its own.
-[[gnu::noinline]] void divide(Fraction* fractions, size_t count, Column<u8> results) {
+// Multiplies each scalar by its point, or by the base point if `points` has no data.
+void make_fractions(size_t count, Column<const u8> scalars, Column<const u8> points, Fraction* fractions) {
+  for (size_t first = 0; first < count; first += kGroupRecords) {
+    const size_t records = lesser(count - first, kGroupRecords);
+    const Scalars group(scalars.from(first), records);
+    if (records == 1) {
+      fractions[first] =
+          points.data == nullptr ? lone_comb(group) : fraction_in(lone_ladder(group, points[first]), 0);
+    } else if (points.data == nullptr) {
+      comb(group, records, fractions + first);
+    } else {
+      ladder(group, points.from(first), records, fractions + first);
+    }
+  }
+}
+
+// Replaces each numerator with its quotient, by Montgomery's trick. The way up multiplies each numerator by
+// all earlier denominators, and the way down holds the inverse of the denominators up to its own.
+[[gnu::noinline]] void divide(Fraction* fractions, size_t count) {
   Element product = x25519::kOne;
   for (size_t i = 0; i < count; i++) {
     auto& [numerator, denominator] = fractions[i];
@@ -243,7 +268,7 @@ CTRUGPU_INLINE Fraction montgomery_u(const Element& y, const Element& z) {
   }
   Element inverse = invert(product);
   for (size_t i = count; i-- > 0;) {
-    encode(fractions[i].numerator * inverse, results[i]);
+    fractions[i].numerator = fractions[i].numerator * inverse;
     inverse = inverse * fractions[i].denominator;
   }
 }
@@ -255,18 +280,30 @@ void multiply(size_t count, Column<const u8> scalars, Column<const u8> points, C
   if (!has_ifma()) return avx2::curve::multiply(count, scalars, points, results);
 #endif
   Fraction fractions[kMaxRecords];
-  for (size_t first = 0; first < count; first += kGroupRecords) {
-    const size_t records = lesser(count - first, kGroupRecords);
-    const Scalars group(scalars.from(first), records);
-    if (records == 1) {
-      fractions[first] = points.data == nullptr ? lone_comb(group) : lone_ladder(group, points[first]);
-    } else if (points.data == nullptr) {
-      comb(group, records, fractions + first);
-    } else {
-      ladder(group, points.from(first), records, fractions + first);
-    }
+  make_fractions(count, scalars, points, fractions);
+  divide(fractions, count);
+  for (size_t i = 0; i < count; i++) encode(fractions[i].numerator, results[i]);
+}
+
+void multiply_with_base(size_t count, Column<const u8> scalars, Column<const u8> points, Column<u8> results,
+                        Column<u8> base_results) {
+#ifdef CTRUGPU_TARGET_AVX512
+  if (!has_ifma()) return avx2::curve::multiply_with_base(count, scalars, points, results, base_results);
+#endif
+  Fraction fractions[2 * kMaxRecords];
+  if (count == 1 && kGroupRecords == 8) {
+    const Product both = lone_ladder(Scalars(scalars, 1), points[0]);
+    fractions[0] = fraction_in(both, 0);
+    fractions[1] = fraction_in(both, 4);
+  } else {
+    make_fractions(count, scalars, points, fractions);
+    make_fractions(count, scalars, {}, fractions + count);
   }
-  divide(fractions, count, results);
+  divide(fractions, 2 * count);
+  for (size_t i = 0; i < count; i++) {
+    encode(fractions[i].numerator, results[i]);
+    encode(fractions[count + i].numerator, base_results[i]);
+  }
 }
 
 }  // namespace ctrugpu::simd::CTRUGPU_TARGET::curve

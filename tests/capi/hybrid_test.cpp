@@ -197,6 +197,11 @@ TEST_CASE("a ciphertext with a point of low order fails alone, whatever holds th
     plant_low_order_points(client, client.ciphertexts);
     require_failures(client, client.call(CTRUGPU_DECAPS), kLowOrderRecords, client.read(client.sent));
     CHECK(last_error().find("ciphertext") != std::string::npos);
+    ctrugpu_call from_seeds = client.call(CTRUGPU_DECAPS);
+    from_seeds.flags = CTRUGPU_FROM_SEEDS;
+    from_seeds.secret_keys = {};
+    from_seeds.seeds = client.key_seeds;
+    require_failures(client, from_seeds, kLowOrderRecords, client.read(client.sent));
 
     ctrugpu_call encaps = client.seeded(CTRUGPU_ENCAPS);
     encaps.public_keys.size = client.scheme.public_key_bytes;
@@ -209,10 +214,8 @@ TEST_CASE("a ciphertext with a point of low order fails alone, whatever holds th
 
     ctrugpu_call one_key = client.call(CTRUGPU_DECAPS);
     one_key.secret_keys.size = client.scheme.secret_key_bytes;
-    ctrugpu_call one_seed = client.call(CTRUGPU_DECAPS);
-    one_seed.flags = CTRUGPU_FROM_SEEDS;
-    one_seed.secret_keys = {};
-    one_seed.seeds = {client.key_seeds.data, client.scheme.key_seed_bytes};
+    ctrugpu_call one_seed = from_seeds;
+    one_seed.seeds.size = client.scheme.key_seed_bytes;
     ctrugpu_call load = client.resident(CTRUGPU_LOAD_KEYS);  // into slot 0
     load.count = 1;
     load.public_keys = load.slots = {};

@@ -4,8 +4,10 @@
 
 #include "engine/choice.hpp"
 #include "engine/selftest.hpp"
+#include "scheme/x25519.hpp"
 #include "tests/conformance/subject.hpp"
 #include "tests/support/hybrids.hpp"
+#include "tests/support/seeded.hpp"
 
 namespace ctrugpu::test {
 namespace {
@@ -30,6 +32,44 @@ void require_counts(Engine& engine, std::initializer_list<size_t> counts, bool s
   }
 }
 
+// For a back end that decapsulates from seeds in one step. Every third ciphertext is changed, and in a hybrid
+// two near the end have a point of low order.
+void require_counts_from_seeds(Engine& engine, std::initializer_list<size_t> counts) {
+  const SchemeEntry& scheme = engine.scheme();
+  const CpuKem* kem = scheme.cpu_kem(engine.backend());
+  if (kem == nullptr || kem->decaps_from_seeds == nullptr) return;
+  const size_t max_count = std::max(counts);
+  const std::vector<u8> seeds = seeded_bytes(max_count * scheme.key_seed_bytes, 1);
+  const Records records(scheme, max_count, max_count);
+  const MasterSeed seed;
+  const Batch encaps = records.batch(Operation::kEncaps, seed);
+  Engine oracle(scheme, Backend::kPortable);
+  oracle.run(records.batch(Operation::kKeygen, Seeds::given(seeds)));
+  oracle.run(encaps);
+  for (size_t i = 1; i < max_count; i += 3) encaps.outputs[i][i] ^= 1;
+  if (is_hybrid(scheme.name)) {
+    for (const size_t i : {max_count - 6, max_count - 1})
+      std::memset(encaps.outputs[i] + encaps.outputs.size - x25519::kBytes, 0, x25519::kBytes);
+  }
+
+  // Returns the secrets and the statuses.
+  const auto decapsulate = [&](Engine& on, size_t count) {
+    std::vector<u8> secrets(count * scheme.shared_secret_bytes, 0xff), statuses(count, 0xff);
+    on.run({count,
+            DecapsFromSeeds{rows_in(seeds.data(), scheme.key_seed_bytes), encaps.outputs,
+                            rows_in(secrets.data(), scheme.shared_secret_bytes)},
+            rows_in(statuses.data(), 1)});
+    return std::pair(secrets, statuses);
+  };
+  const auto [expected_secrets, expected_statuses] = decapsulate(oracle, max_count);
+  for (const size_t count : counts) {
+    CAPTURE(count);
+    const auto [secrets, statuses] = decapsulate(engine, count);
+    REQUIRE(std::equal(secrets.begin(), secrets.end(), expected_secrets.begin()));
+    REQUIRE(std::equal(statuses.begin(), statuses.end(), expected_statuses.begin()));
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a thousand seeded cases give the known digest", "[thorough]") {
@@ -41,6 +81,7 @@ TEST_CASE("small batches equal portable's") {
       [](Engine& engine) {
         require_counts(engine, {1, 9}, false);
         require_counts(engine, {5}, true);
+        require_counts_from_seeds(engine, {1, 2, 17});
       },
       one_worker());
 }
@@ -51,13 +92,18 @@ TEST_CASE("batches around the widths of vectors and warps equal portable's", "[t
       [](Engine& engine) {
         require_counts(engine, {2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 127, 129}, false);
         require_counts(engine, {2, 33, 129}, true);
+        require_counts_from_seeds(engine, {3, 4, 5, 7, 8, 9, 127, 128, 129, 143});
       },
       one_worker());
 }
 
 TEST_CASE("threads, streams and chunks do not change a byte", "[thorough]") {
-  for_each_scheme([](Engine& engine) { require_counts(engine, {5, 6, 7, 71}, false); },
-                  {.threads = 3, .streams = 2, .gpu_memory = 1 << 20});
+  for_each_scheme(
+      [](Engine& engine) {
+        require_counts(engine, {5, 6, 7, 71}, false);
+        require_counts_from_seeds(engine, {71});
+      },
+      {.threads = 3, .streams = 2, .gpu_memory = 1 << 20});
 }
 
 // Too many for the emulator. A real GPU fills its warps, blocks and slices only here.

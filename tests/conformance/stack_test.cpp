@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "tests/conformance/subject.hpp"
+#include "tests/support/seeded.hpp"
 
 namespace ctrugpu::test {
 namespace {
@@ -80,6 +81,34 @@ TEST_CASE("CPU back ends stay within the stack that is wiped, and leave no secre
             CHECK_FALSE(stack.holds(batch.secrets[count] - kRejectionKeyBytes));
             CHECK_FALSE(stack.holds(seed.data()));
           }
+        }
+      },
+      {.threads = 1, .streams = 1});
+}
+
+TEST_CASE("decapsulation from seeds stays within that stack too, and leaves no secret on it") {
+  for_each_scheme(
+      [](Engine& engine) {
+        const Scheme& scheme = engine.scheme();
+        const CpuKem* kem = engine.scheme().cpu_kem(engine.backend());
+        if (kem == nullptr || kem->decaps_from_seeds == nullptr) return;
+        PaintedStack stack;
+        for (const size_t count : {size_t{1}, kem->lanes + 1}) {
+          CAPTURE(count);
+          const Records records(scheme, count, count);
+          const std::vector<u8> seeds = seeded_bytes(count * scheme.key_seed_bytes, 1);
+          const MasterSeed seed;
+          engine.run(records.batch(Operation::kKeygen, Seeds::given(seeds)));
+          engine.run(records.batch(Operation::kEncaps, seed));
+          Batch batch = records.batch(Operation::kDecaps, seed);
+          batch.keys = rows_in(seeds.data(), scheme.key_seed_bytes);
+          stack.run([&] { kem->decaps_from_seeds(batch); });
+          CHECK(stack.depth() + kSpareStackBytes < kem->stack_bytes);
+
+          stack.run([&] { engine.run({count, DecapsFromSeeds{batch.keys, batch.inputs, batch.secrets}}); });
+          CHECK_FALSE(stack.holds(batch.keys[count - 1]));
+          CHECK_FALSE(stack.holds(batch.keys[count] - kRejectionKeyBytes));
+          CHECK_FALSE(stack.holds(batch.secrets[count - 1]));
         }
       },
       {.threads = 1, .streams = 1});

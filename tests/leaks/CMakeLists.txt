@@ -27,7 +27,7 @@ if(NOT TARGET ctrugpu_avx2)
   return()
 endif()
 # A test that links this object has its X25519 in the place of the library's.
-ctrugpu_simd_library(planted_curve avx2 SOURCES planted_curve.cpp LINK ctrugpu_simd_tables)
+ctrugpu_simd_library(planted_curve avx2 SOURCES planted_curve.cpp LINK ctrugpu_simd_common)
 
 find_library(CTRUGPU_ZYDIS Zydis)
 if(NOT CTRUGPU_ZYDIS)

@@ -89,6 +89,32 @@ class Subject {
         }};
   }
 
+  // Holding rho still changes the keys, so this makes its own ciphertexts, and changes them as variants.hpp
+  // says.
+  [[nodiscard]] Case decaps_from_seeds(size_t count) const {
+    return {fmt::format("{} decaps of {} from seeds", scheme_.name, count), [=, this](int number) -> Code {
+              holds_rho = true;
+              const auto seeded_batch = [&](Operation operation, const std::vector<u8>& seeds) {
+                std::ranges::copy(seeds, seeds_.data());
+                Batch batch = records_.batch(operation, Seeds::given(seeds_.bytes().first(seeds.size())));
+                batch.count = count;
+                return batch;
+              };
+              Batch keygen = seeded_batch(Operation::kKeygen, variants_[number].free_seeds);
+              use_expanded_keys(keygen);
+              kem_.keygen(keygen);
+              const Batch encaps = seeded_batch(Operation::kEncaps, variants_[number].encaps_seeds);
+              kem_.encaps(encaps);
+              for (size_t i = 0; i < count; i++)
+                encaps.outputs[i][i] ^= number == 2 || (number == 1 && i % 2 == 1) ? 1 : 0;
+              Batch batch = seeded_batch(Operation::kDecaps, variants_[number].free_seeds);
+              batch.keys = keygen.inputs;
+              return [=, this] {
+                if (kem_.decaps_from_seeds(batch)) std::abort();
+              };
+            }};
+  }
+
   // The part of a key pair's check that is no round trip.
   [[nodiscard]] Case public_key_of() const {
     const auto derive = kem_.public_key_of != nullptr ? kem_.public_key_of : scheme_.key_tools->public_key_of;
@@ -243,6 +269,8 @@ TEST_CASE("no operation of any scheme leaks", "[.][all]") {
       cases.push_back(subject.operation(operation, kem->lanes + 1));
     for (const Operation operation : {Operation::kEncaps, Operation::kDecaps})
       cases.push_back(subject.operation(operation, 2, true));
+    if (kem->decaps_from_seeds != nullptr)
+      cases.insert(cases.end(), {subject.decaps_from_seeds(1), subject.decaps_from_seeds(kem->lanes + 1)});
     // From a seed, that is a key generation.
     if (!scheme.secret_key_is_seed()) cases.push_back(subject.public_key_of());
   }

@@ -114,6 +114,24 @@ void check_function(const CurveProbe& probe) {
     require_libcrypto_results(probe, seeded_records(points.size(), 8), points);
     CHECK(multiply_all(probe, seeded_records(low.size(), 9), low, low.size()) == Records(low.size()));
   }
+  if (probe.multiply_with_base == nullptr) return;
+  SECTION("a point and the base point in one call, where a point of low order spoils neither") {
+    constexpr size_t kSize = x25519::kBytes;
+    for (const size_t count : {size_t{1}, size_t{2}, size_t{9}, probe.max_records}) {
+      for (const bool has_low_order : {false, true}) {
+        CAPTURE(count, has_low_order);
+        const Records scalars = seeded_records(count, 11);
+        Records points = seeded_records(count, 12), results(count), base_results(count);
+        if (has_low_order) points[0] = low_order_points().back();
+        probe.multiply_with_base(count, {scalars[0].data(), kSize, kSize}, {points[0].data(), kSize, kSize},
+                                 {results[0].data(), kSize, kSize}, {base_results[0].data(), kSize, kSize});
+        for (size_t i = 0; i < count; i++) {
+          REQUIRE(results[i] == libcrypto_x25519(scalars[i], points[i]));
+          REQUIRE(base_results[i] == libcrypto_x25519(scalars[i], kBase));
+        }
+      }
+    }
+  }
 }
 
 bool is_refused(const CurveBytes& point) {
@@ -156,12 +174,34 @@ TEST_CASE("the 512-bit logic of X25519 is right", "[generic512]") {
 }
 
 #ifdef CTRUGPU_HAVE_VECTORS
+// The table that __builtin_cpu_supports() reads. Its layout is part of the ABI of libgcc and compiler-rt.
+extern "C" volatile u32 cpu_model[4] asm("__cpu_model");
+
+class HiddenIfma {
+ public:
+  [[gnu::noinline]] HiddenIfma() { cpu_model[kFeatures] = features_ & ~kIfma; }
+  ~HiddenIfma() { cpu_model[kFeatures] = features_; }
+
+ private:
+  static constexpr int kFeatures = 3;
+  static constexpr u32 kIfma = 1 << 27;
+  u32 features_ = cpu_model[kFeatures];
+};
+
 TEST_CASE("X25519 in AVX2 is right", "[avx2]") {
   check_if_available<simd::Target::kAvx2>(check_function);
 }
 
 TEST_CASE("X25519 in AVX-512 is right", "[avx512]") {
   check_if_available<simd::Target::kAvx512>(check_function);
+}
+
+TEST_CASE("X25519 in AVX-512 is right on a CPU without IFMA", "[avx512]") {
+  check_if_available<simd::Target::kAvx512>([](const CurveProbe& probe) {
+    const HiddenIfma hidden;
+    REQUIRE_FALSE(__builtin_cpu_supports("avx512ifma"));
+    check_function(probe);
+  });
 }
 #endif
 

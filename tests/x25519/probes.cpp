@@ -43,7 +43,8 @@ constexpr test::CurveProbe kCurveProbe = {
      unary<Field::factor, Product>, binary<Field::add_a24_times, Product, Factor>,
      unary<Field::from_51, Limbs51>, unary<Field::to_51, Product>},
     kMaxRecords,
-    multiply};
+    multiply,
+    multiply_with_base};
 
 }  // namespace
 }  // namespace ctrugpu::simd::CTRUGPU_TARGET::curve

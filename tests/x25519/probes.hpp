@@ -28,6 +28,9 @@ struct CurveProbe {
   size_t max_records;
   // Without `points`, each is the base point.
   void (*multiply)(size_t count, Column<const u8> scalars, Column<const u8> points, Column<u8> results);
+  // Only the vector back ends have it.
+  void (*multiply_with_base)(size_t count, Column<const u8> scalars, Column<const u8> points,
+                             Column<u8> results, Column<u8> base_results) = nullptr;
 };
 
 template <simd::Target kTarget>
