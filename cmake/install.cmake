@@ -16,7 +16,7 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${pkgconfi
 configure_file(cmake/ctrugpu.pc.in ctrugpu.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/ctrugpu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(CTRUGPU_APP)
