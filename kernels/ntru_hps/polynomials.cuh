@@ -168,14 +168,18 @@ CTRUGPU_DEVICE void unpack_with_zero_sum(const u8* in, Large<P>& a) {
   if (lane_id() == 0) a.at[P::kStored] = static_cast<u16>(0 - sum);
 }
 
-// Whether the stored coefficients of an unpacked h or 1 / h are all equal, as those of a blank key are.
+// Whether the stored coefficients of an unpacked h or 1 / h are all equal, as those of a blank key are. Both
+// follow from the public key, so this may stop at the first difference.
 template <class P>
 CTRUGPU_DEVICE bool is_blank(const Large<P>& a) {
   const u32* pairs = view_as<u32>(a.at);
   const u32 first_twice = permute_bytes(pairs[0], 0, 0x1010);
-  u32 differences = 0;
-  across_lanes<P::kStored / 2>([&](int i) { differences |= pairs[i] ^ first_twice; });
-  return declassify(vote(differences != 0) == 0);  // the caller is told whether a key is valid
+  CTRUGPU_NO_UNROLL
+  for (int start = 0; start < P::kStored / 2; start += kWarpSize) {
+    const int i = start + lane_id();
+    if (declassify(vote(i < P::kStored / 2 && pairs[i] != first_twice) != 0)) return false;
+  }
+  return true;
 }
 
 template <class P>

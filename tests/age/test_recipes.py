@@ -12,7 +12,7 @@ from support import EXECUTABLE, ROOT, TIMEOUT, CliTest
 SBATCH = 'sbatch() { for task in {0..3}; do SLURM_ARRAY_TASK_ID=$task "./${!#}"; done; }'
 ENVIRONMENT = os.environ | {
     "PATH": f"{EXECUTABLE.parent}:{os.environ['PATH']}",
-    "PYTHONPATH": os.environ.get("CTRUGPU_PYCA", ""),
+    "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
 }
 
 
@@ -33,7 +33,7 @@ class RecipesTest(CliTest):
             self.assertTrue(blocks, title)
             if "import hpke" in recipe and not has_hpke():
                 with self.subTest(title):
-                    self.skipTest("python3 lacks pyca/cryptography 48, which CTRUGPU_PYCA may name")
+                    self.skipTest("python3 lacks pyca/cryptography 48")
                 continue
             (self.folder / title).mkdir()
             result = subprocess.run(

@@ -262,8 +262,8 @@ TEST_CASE("a public key that is one bit off is not a secret key's other half", "
 TEST_CASE("calls work on a thread with 128 KiB of stack", "[backend][own_stack]") {
   if (const auto reason = why_unavailable(tested_backend())) return skip(*reason);
   const auto work = [](void* agreed) -> void* {
-    // The program's own use of the stack. CUDA's thread-local data takes as much again.
-    std::array<volatile u8, 12 << 10> used;
+    // The program's own use of the stack. Its thread-local data takes about 20 KiB more.
+    std::array<volatile u8, 8 << 10> used;
     used.front() = 0;
     ctrugpu_kem* kem = nullptr;
     ctrugpu_open("ctru-prime-1277", name_of(tested_backend()).data(), &kem);

@@ -2,14 +2,9 @@
 
 import csv
 import io
-import os
-import sys
 
 from support import BAD_INPUT, CliTest
 
-# A folder of Python packages that has pyca/cryptography 48 or later, if the system's is older.
-if os.environ.get("CTRUGPU_PYCA"):
-    sys.path.insert(0, os.environ["CTRUGPU_PYCA"])
 csv.field_size_limit(1 << 24)
 
 IDS = ["007", "7", "SN-3", "gerät 4"]

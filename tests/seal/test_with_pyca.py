@@ -38,7 +38,7 @@ def private_key(scheme, seed):
 class WithPyca(FleetTest):
     def setUp(self):
         if not KEMS:
-            self.skipTest("needs pyca/cryptography 48 or later, installed or in the folder CTRUGPU_PYCA")
+            self.skipTest("needs pyca/cryptography 48 or later")
         super().setUp()
 
     def test_both_directions(self):
