@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
@@ -44,24 +45,44 @@ class SignalsBlocked {
   sigset_t before_;
 };
 
+// Waking a sleeping thread can take as long as a GPU takes for a thousand records. So a thread keeps looking
+// for this long before it sleeps, which spans the gaps within such a call.
+constexpr auto kMaxSpin = std::chrono::microseconds(200);
+
+// Returns with the lock held and ready() true. It also calls ready() without the lock.
+template <class Ready>
+void lock_when(std::unique_lock<std::mutex>& lock, std::condition_variable& changed, Ready ready) {
+  using Clock = std::chrono::steady_clock;
+  for (const auto end = Clock::now() + kMaxSpin; Clock::now() < end; std::this_thread::yield()) {
+    if (!ready() || !lock.try_lock()) continue;
+    if (ready()) return;
+    lock.unlock();
+  }
+  lock.lock();
+  changed.wait(lock, ready);
+}
+
 class ThreadPool {
  public:
   void run(size_t count, const std::function<void(size_t)>& body, size_t helpers, bool may_block) {
     Loop loop = {body, count, helpers};
     const size_t reserved = may_block ? helpers : 0;
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    take(lock);
     for (; threads_ < reserved_ + helpers; threads_++) start_thread();
     reserved_ += reserved;
     if (helpers != 0) open_loops_.insert(may_block ? open_loops_.begin() : open_loops_.end(), &loop);
+    any_open_ = !open_loops_.empty();
     const bool needs_all = helpers == threads_;
     lock.unlock();
     if (needs_all) opened_.notify_all();
     for (size_t i = 0; i < helpers && !needs_all; i++) opened_.notify_one();
 
     help_with(loop, 0);
-    lock.lock();
-    std::erase(open_loops_, &loop);
-    left_.wait(lock, [&] { return loop.helpers == 0; });
+    take(lock);
+    close(loop);
+    lock.unlock();
+    lock_when(lock, left_, [&] { return loop.helpers == 0; });
     reserved_ -= reserved;
     if (loop.failure) std::rethrow_exception(loop.failure);
   }
@@ -70,13 +91,22 @@ class ThreadPool {
   struct Loop {
     const std::function<void(size_t)>& body;
     size_t count;
-    size_t free_slots;  // how many more helpers may join. The mutex guards all fields but `next`
+    size_t free_slots;  // how many more helpers may join. All fields but `next` change under the mutex
     std::atomic<size_t> next = 1;
-    size_t helpers = 0;
+    std::atomic<size_t> helpers = 0;
     std::exception_ptr failure = nullptr;
     size_t failed_index = 0;
     cpu_set_t cores = allowed_cores();  // the caller's, to which its helpers move
   };
+
+  void take(std::unique_lock<std::mutex>& lock) {
+    lock_when(lock, left_, [] { return true; });
+  }
+
+  void close(Loop& loop) {
+    std::erase(open_loops_, &loop);
+    any_open_ = !open_loops_.empty();
+  }
 
   void start_thread() {
     const SignalsBlocked blocked;
@@ -91,19 +121,19 @@ class ThreadPool {
 
   [[noreturn]] void serve() {
     cpu_set_t cores = allowed_cores();
-    std::unique_lock lock(mutex_);
     while (true) {
-      opened_.wait(lock, [&] { return !open_loops_.empty(); });
+      std::unique_lock lock(mutex_, std::defer_lock);
+      lock_when(lock, opened_, [&] { return any_open_.load(); });
       Loop& loop = *open_loops_.front();
       loop.helpers++;
-      if (--loop.free_slots == 0) std::erase(open_loops_, &loop);
+      if (--loop.free_slots == 0) close(loop);
       lock.unlock();
       if (!CPU_EQUAL(&cores, &loop.cores)) {
         cores = loop.cores;
         sched_setaffinity(0, sizeof cores, &cores);
       }
       help_with(loop, loop.next++);
-      lock.lock();
+      take(lock);
       if (--loop.helpers == 0) left_.notify_all();
     }
   }
@@ -125,6 +155,7 @@ class ThreadPool {
   std::condition_variable opened_;
   std::condition_variable left_;
   std::vector<Loop*> open_loops_;
+  std::atomic<bool> any_open_ = false;
   size_t threads_ = 0;
   size_t reserved_ = 0;  // threads that other loops cannot count on
 };

@@ -9,15 +9,18 @@
 namespace ctrugpu::gpu {
 namespace {
 
-// Copying this takes about as long as waking a thread.
-constexpr size_t kChunkBytes = size_t{256} << 10;
+// A smaller chunk does not repay handing it to another thread.
+constexpr size_t kMinChunkBytes = size_t{64} << 10;
+// More and smaller chunks would even out the threads better, but each would be copied more slowly.
+constexpr size_t kChunksPerThread = 2;
 
 }  // namespace
 
 // Calls work(column, start, size) on the bytes that `extents` counts in each column.
 void Channel::in_chunks(const Extents& extents,
                         const std::function<void(size_t, size_t, size_t)>& work) const {
-  const size_t chunks = ceil_div(std::accumulate(extents.begin(), extents.end(), size_t{0}), kChunkBytes);
+  const size_t bytes = std::accumulate(extents.begin(), extents.end(), size_t{0});
+  const size_t chunks = std::min(ceil_div(bytes, kMinChunkBytes), kChunksPerThread * copiers_);
   const auto share = [&](size_t chunk) {
     for (size_t i = 0; i < extents.size(); i++) {
       const size_t start = extents[i] * chunk / chunks;
