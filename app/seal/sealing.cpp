@@ -95,6 +95,8 @@ class Run {
     if (job_.message) {
       Input input(*job_.message);
       message_ = read_message(input);
+      if (message_.size() == 0 && (!input.size() || is_inherited_input(*job_.message)))
+        throw input.bad_input("it is empty, as after a failed command; to seal nothing, name an empty file");
       return;
     }
     rows_input_ = Input::file_or_folder(job_.rows.value_or(""));

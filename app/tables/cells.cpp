@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/age/wiped_bytes.hpp"
+#include "app/tables/header.hpp"
 #include "app/text/encoding.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -60,8 +61,6 @@ std::string decode_as_base64(std::string_view digits, const Layout& layout, u8* 
 
 std::string decode_digits(std::string_view digits, Encoding encoding, const Layout& layout, u8* record,
                           MutableBytes& tail) {
-  if (encoding == Encoding::kMostlyBase64 && all_hex(digits))
-    return "this could be hex, but most rows are base64; if all are, add --encoding base64";
   if (encoding == Encoding::kBase64 || encoding == Encoding::kMostlyBase64)
     return decode_as_base64(digits, layout, record, tail);
   std::string problem = decode_as_hex(digits, layout, record, tail);
@@ -85,6 +84,17 @@ bool seems_base64(std::string_view cell) {
   return resembles_base64(text_of(cleaned(cell)));
 }
 
+bool seems_bytes(std::string_view cell, size_t min_hex_digits) {
+  constexpr size_t kMinUnpaddedDigits = 22;  // 16 bytes
+  const WipedBytes digits = cleaned(cell);
+  const std::string_view text = text_of(digits);
+  if (all_hex(text)) return text.size() >= min_hex_digits;
+  if (text.size() < kMinUnpaddedDigits && !text.ends_with('=')) return false;
+  const Buffer bytes(text.size());
+  return decode_base64(text, bytes.data(), text.size() % 4 == 0 ? Padding::kWith : Padding::kWithout)
+      .has_value();
+}
+
 size_t decoded_size(std::string_view cell) {
   const WipedBytes digits = cleaned(cell);
   if (!resembles_base64(text_of(digits))) return digits.size() / 2;
@@ -98,8 +108,13 @@ size_t tail_room(std::string_view cell, const Layout& layout) {
 std::string decode_cell(std::string_view cell, Encoding encoding, const Layout& layout, u8* record,
                         MutableBytes& tail) {
   if (cell.empty()) return fmt::format("expected the {}, found an empty cell", layout.noun);
+  if (cell.size() == 2 && is_named(cell, "0x")) return decode_as_hex("", layout, record, tail);
+  if (encoding == Encoding::kMostlyBase64 && all_hex(text_of(cleaned(cell))))
+    return "this could be hex, but most rows are base64; if all are, add --encoding base64";
   if (decode_digits(cell, encoding, layout, record, tail).empty()) return {};
-  return decode_digits(text_of(cleaned(cell)), encoding, layout, record, tail);
+  // Without its 0x or its colons, hex would pass for base64.
+  const WipedBytes digits = encoding == Encoding::kBase64 ? without(cell, "\r\n") : cleaned(cell);
+  return decode_digits(text_of(digits), encoding, layout, record, tail);
 }
 
 }  // namespace ctrugpu::tables

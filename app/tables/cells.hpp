@@ -19,6 +19,8 @@ enum class Encoding : u8 {
 Encoding parse_encoding(std::string_view name);
 
 bool seems_base64(std::string_view cell);
+// Whether it is hex of at least that length, or base64 that is padded or too long for a word.
+bool seems_bytes(std::string_view cell, size_t min_hex_digits);
 // How many bytes the cell holds if it is sound.
 size_t decoded_size(std::string_view cell);
 

@@ -50,7 +50,9 @@ Header read_as_header(const std::vector<std::string_view>& cells, const ColumnNa
 }
 
 // A title such as "Public key" must lose to the real header, which has more fields or at least more cells.
+// But a row that names both the ids and the bytes is no title, so it beats the header of a joined file below.
 size_t rank_of(const Header& header) {
+  if (header.column(Field::kId) && !header.byte_fields().empty()) return ~size_t{0} - header.lines;
   const auto fields = std::ranges::count_if(header.columns, &std::optional<size_t>::has_value);
   return fields == 0 ? 0 : 2 * fields + (header.has_other_columns ? 1 : 0);
 }
@@ -106,11 +108,10 @@ std::optional<Header> find_header(std::string_view text, bool is_whole, const Co
       // A comment in a hex file may list columns too, while a table's first column may be called "#".
       const bool is_comment = rows.cells().front().starts_with('#') && !header.column(Field::kId) &&
                               rows.cells().front().size() > 1;
-      if (is_comment || rank_of(header) <= (best ? rank_of(*best) : 0)) continue;
       header.delimiter = delimiter;
       header.end = rows.position();
       header.lines = rows.lines();
-      best = header;
+      if (!is_comment && rank_of(header) > (best ? rank_of(*best) : 0)) best = header;
     }
   }
   return best;

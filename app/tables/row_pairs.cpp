@@ -43,6 +43,8 @@ bool RowPairs::read(Pairs& pairs, size_t capacity) {
   if (has_one_key_) {
     pairs.keys.resize(1);
     take_from_window(0, pairs, 0);
+    // Many rows cannot share the key's id, so they keep their numbers.
+    if (!rows_.has_ids() && rows_.rows_read() == 1 && rows_.at_end()) pairs.rows[0].id = pairs.keys[0].id;
   } else {
     pairs.keys.resize(pairs.rows.size());
     rows_.has_ids() ? pair_by_id(pairs) : pair_in_order(pairs);

@@ -22,6 +22,7 @@ constexpr size_t kMaxWindowBytes = 2 * TableReader::kMaxRowBytes;
 constexpr size_t kRowsPerWindow = 16384;
 constexpr size_t kSampledRows = 64;
 constexpr size_t kMaxLabelBytes = 24;  // which is too few for a key
+constexpr size_t kMinSecretDigits = 32;
 
 // Reads the rest of a regular file without moving its position.
 class Preview final : public Source {
@@ -48,6 +49,35 @@ T most_common(const std::map<T, size_t>& counts) {
 
 bool agrees(std::string_view cell, const std::optional<std::string>& label) {
   return !label || cell.empty() || cell == *label || is_named(cell, *label);
+}
+
+// Sorting a table moves rows above its header, where they must not pass for a title. Gives the line of one.
+// An id can be any text, so in a list of ids only a full line right above the header counts.
+std::optional<u64> row_above_header(std::string_view text, const Header& header, Field field) {
+  const size_t column = header.column(field).value_or(0);
+  CsvScanner rows(text.substr(0, header.end), 0, header.delimiter, true);
+  while (rows.next() && rows.position() < header.end) {
+    const std::vector<std::string_view>& cells = rows.cells();
+    if (column >= cells.size()) continue;
+    const std::string_view value = unquoted(cells[column]);
+    const bool is_row = field == Field::kId
+                            ? rows.lines() + 1 == header.lines && cells.size() == header.width &&
+                                  !value.empty() && !cells.back().empty() && !cells.front().starts_with('#')
+                            : seems_bytes(value, field == Field::kMessage ? 2 : kMinSecretDigits);
+    if (is_row) return rows.lines();
+  }
+  return std::nullopt;
+}
+
+// If a bad row's cells have slipped, or it has the wrong delimiter, its id may really hold a secret.
+bool may_hold_secret(std::string_view id, std::string_view value) {
+  if (value.empty() && id.find_first_of(",;\t ") != std::string_view::npos) return true;
+  size_t run = 0;  // since the last hyphen, which a UUID has and a secret does not
+  for (const char c : id) {
+    run = c == '-' ? 0 : run + 1;
+    if (run == kMinSecretDigits) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -121,6 +151,12 @@ void TableReader::read_header(const ColumnNames& names) {
     throw input_.bad_input(fmt::format("line {}: expected one column named {}, found two", header_.lines,
                                        name_of(*header_.repeated)));
   }
+  if (const std::optional<u64> line = row_above_header(start, header_, field_)) {
+    throw input_.bad_input(
+        fmt::format("line {}: expected a title, found what may be a row above the header on line {}; make "
+                    "the header the first line",
+                    *line, header_.lines));
+  }
   has_ids_ = header_.column(Field::kId).has_value();
   if (header_.width == 1 && header_.end != 0 && has_ids_) header_.delimiter = kNoDelimiter;
   text->skip(header_.end);
@@ -190,12 +226,10 @@ void TableReader::decode(const Cells& cells, Row& row, u8* record) const {
   }
   if (row.is_good() && can_read_again_ && field_ != Field::kId)
     row.extent = {window_offset_ + (bytes_of(cells.value).data() - window_.data()), cells.value.size()};
-  // If a bad row's cells have slipped, its id may really be a secret, which the message must not show.
-  constexpr size_t kMinSecretDigits = 32;
-  const bool has_secrets = field_ == Field::kMessage || header_.column(Field::kSecretKey);
-  if (has_secrets && !row.is_good() && cells.id.size() >= kMinSecretDigits &&
-      cells.id.find('-') == std::string_view::npos)
-    return;
+  // A bad row's id goes into a message.
+  const bool has_secrets = header_.column(Field::kMessage) || header_.column(Field::kSecretKey) ||
+                           header_.column(Field::kSharedSecret);
+  if (has_secrets && !row.is_good() && may_hold_secret(cells.id, cells.value)) return;
   row.id = id_in(cells.id);
 }
 
@@ -293,7 +327,8 @@ void TableReader::parse(Piece& piece, size_t limit) const {
     size_t width = cells.size();
     while (width != 0 && unquoted(cells[width - 1]).empty()) width--;
     const std::string_view value = unquoted(cell(field_));
-    const bool is_comment = width == 1 && header_.width > 1 && cells.front().starts_with('#');
+    const bool is_list = field_ == Field::kId && header_.width == 1;  // where "#9" is an id
+    const bool is_comment = width == 1 && cells.front().starts_with(is_list ? "# " : "#");
     // Files that were joined repeat their header.
     const bool is_header =
         header_.end != 0 && value == name_of(field_) && (!has_ids_ || unquoted(cell(Field::kId)) == "id");

@@ -118,6 +118,13 @@ class Sealing(FleetTest):
             self.fails(INPUT_OUTPUT, SEAL, "--force -o", name, saying="holds a secret key")
         self.fails(INPUT_OUTPUT, OPEN, "--force -o saved.csv", saying="holds a secret key")
 
+    def test_an_empty_pipe_is_not_a_message(self):
+        self.succeeds(SEAL, "-o sealed.csv")
+        before = self.read("sealed.csv")
+        result = self.run_cli("seal --public-key fleet.csv --message - -o sealed.csv --force", input=b"")
+        self.assertEqual(result.returncode, BAD_INPUT)
+        self.assertEqual(self.read("sealed.csv"), before)
+
     def test_pipes(self):
         sealed = self.succeeds("seal --public-key - --message firmware -o -", input=self.read("fleet.csv"))
         self.write("opened.csv", self.succeeds("open --secret-key keys.csv --sealed - -o -", input=sealed))

@@ -111,6 +111,43 @@ class Tables(FleetTest):
             self.write_rows("messages.csv", [["id", "message"], ["7", slip]])
             self.assertIn("line 2: id '7': expected", self.bad_rows("seal -o new", SEAL_EACH)[0])
 
+    def test_hex_is_never_read_as_base64(self):
+        start = "id,message\n007,c2VjcmV0IQ==\n7,c2VjcmV0Pw==\nSN-3,"
+        for cell, flags in (
+            ("0xaabbcc", ""),
+            ("0xaabb", "--encoding base64"),
+            ("aa:bb", "--encoding base64"),
+        ):
+            self.write("messages.csv", (start + cell).encode())
+            self.assertIn("line 4: id 'SN-3'", self.bad_rows(f"seal -o new {flags}", SEAL_EACH)[0])
+        self.write("messages.csv", (start + "0x").encode())
+        self.assertEqual(self.round_trip(SEAL_EACH)["SN-3"], b"")
+
+    def test_rows_above_the_header_are_not_taken_for_a_title(self):
+        header, first, *rest = self.rows("fleet.csv")
+        for cell in ("0102", "c2VjcmV0IQ=="):
+            self.write_rows("messages.csv", [["7", cell], ["id", "message"], ["007", cell]])
+            self.fails(BAD_INPUT, "seal -o new", SEAL_EACH, saying="line 1: expected a title")
+        for cell in (first[2], to_base64(first[2])):
+            self.write_rows("fleet.csv", [[*first[:2], cell], header, *rest])
+            self.fails(BAD_INPUT, SEAL, saying="line 1: expected a title")
+        self.write_rows("fleet.csv", [header[::2], first[::2], header, *rest])
+        self.assertIn("line 3", self.bad_rows(SEAL, "--scheme x-wing")[0])
+        self.write("ids", b"a\nb\nid\nz\n")
+        self.fails(
+            BAD_INPUT, "keygen --ids ids --public-key pk --secret-key sk", saying="line 2: expected a title"
+        )
+
+    def test_a_list_of_ids_may_have_a_title_and_comments(self):
+        self.write("ids", b"Our fleet\n\nid\n# May\n#9\na\n")
+        self.succeeds("keygen --scheme x-wing --ids ids --public-key pk --secret-key sk")
+        self.assertEqual(list(self.values("pk")), ["#9", "a"])
+
+    def test_one_row_without_an_id_takes_that_of_a_lone_key(self):
+        self.make_keys(["a"])
+        self.write("messages.csv", b"message\n0102\n")
+        self.assertEqual(self.round_trip(SEAL_EACH), {"a": b"\1\2"})
+
     def test_one_run_names_every_bad_row(self):
         self.make_keys("abcdefgh")
         rows = self.rows("fleet.csv")
@@ -153,11 +190,14 @@ class Tables(FleetTest):
     def test_messages_never_show_a_secret(self):
         header, *rows = self.rows("keys.csv")
         secrets = [row[2] for row in rows]
-        for table in ([header, rows[0][2:], rows[1]], [header, [rows[0][0], secrets[0], ""]], rows):
+        joined = [[header, [gap.join(rows[0])], rows[1]] for gap in (";", "\t", " ", "|")]
+        for table in ([header, rows[0][2:], rows[1]], [header, [rows[0][0], secrets[0], ""]], rows, *joined):
             self.write_rows("slipped.csv", table)
             result = self.run_cli("pubkey --secret-key slipped.csv --public-key new --scheme x-wing")
             self.assertEqual(result.returncode, BAD_INPUT)
             self.assertFalse([secret for secret in secrets if secret[:16].encode() in result.stderr])
+        self.write("messages.csv", b"id,message\n7,00\nSN-3;c0ffee\n")
+        self.assertNotIn("c0ffee", "".join(self.bad_rows("seal -o new", SEAL_EACH)))
 
     def test_a_table_without_rows(self):
         self.write_rows("fleet.csv", self.rows("fleet.csv")[:1])
