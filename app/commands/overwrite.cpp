@@ -6,7 +6,7 @@
 #include "app/age/protected.hpp"
 #include "app/records/asn1.hpp"
 #include "app/records/formats.hpp"
-#include "app/records/rewrite.hpp"
+#include "app/records/keys.hpp"
 #include "app/tables/header.hpp"
 #include "app/text/encoding.hpp"
 #include "app/text/file_type.hpp"
@@ -32,13 +32,17 @@ Answer unless_malformed(Answer otherwise, const Look& look) {
   }
 }
 
-bool are_secret_keys(Bytes records, Format format, const SchemeEntry& scheme) {
+// Looks only at the first record, because `start` may end in the middle of a later one.
+bool starts_with_secret_key(Bytes start, Format format, const SchemeEntry& scheme) {
   if (scheme.secret_key_is_seed()) return false;  // any bytes would pass
   return unless_malformed(false, [&] {
-    Input input("", records);
+    Input input("", start);
+    const auto reader =
+        files::open_records(input, {.kind = Kind::kSecretKey, .scheme = &scheme, .format = format});
+    files::Block first;
+    reader->read(first, 1);
     Dispatcher dispatcher(scheme, "cpu", {.threads = 1});
-    summarise(*files::open_records(input, {.kind = Kind::kSecretKey, .scheme = &scheme, .format = format}),
-              dispatcher, [](u64 /*done*/, std::optional<u64> /*total*/) {});
+    check_keys(first, reader->description(), input, dispatcher);
     return true;
   });
 }
@@ -50,7 +54,7 @@ bool starts_with_raw_secret_key(Input& input) {
   return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
     const size_t size = scheme.secret_key_bytes;
     return start.size() >= size && input.size().value_or(0) % size == 0 &&
-           are_secret_keys(start.first(size), Format::kRaw, scheme);
+           starts_with_secret_key(start.first(size), Format::kRaw, scheme);
   });
 }
 
@@ -63,8 +67,8 @@ bool starts_with_hex_secret_key(Input& input) {
   if (!first || !all_hex(first->substr(0, 1))) return false;
   // The whole start is tried too, for a key that is wrapped over several lines.
   return std::ranges::any_of(all_schemes(), [&](const SchemeEntry& scheme) {
-    return are_secret_keys(bytes_of(*first), Format::kHex, scheme) ||
-           are_secret_keys(start, Format::kHex, scheme);
+    return starts_with_secret_key(bytes_of(*first), Format::kHex, scheme) ||
+           starts_with_secret_key(start, Format::kHex, scheme);
   });
 }
 

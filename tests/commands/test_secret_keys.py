@@ -30,8 +30,10 @@ class SecretKeysTest(CliTest):
             for form in ["hex", "raw"]:
                 forms[f"{scheme} {form}"] = self.made(f"--scheme {scheme} --format {form}")
         digits = forms["cntr-768 hex"].strip()
+        many = forms["hex --count 40"].replace(b"\n", b"")
         forms |= {
             "wrapped hex": b"".join(digits[i : i + 60] + b"\n" for i in range(0, len(digits), 60)),
+            "over 64 KiB of wrapped hex": b"".join(many[i : i + 64] + b"\n" for i in range(0, len(many), 64)),
             "base64": base64.encodebytes(forms["der"]),
             "after a public key": self.succeeds("convert pk --format pkix -o -") + forms["pkix"],
             "from PowerShell": forms["--age"].decode().replace("\n", "\r\n").encode("utf-16"),
