@@ -82,6 +82,8 @@ class HexReader final : public RecordReader {
     wrap_width_ = line_width_;
     description_ = describe();
     digits_ = Buffer(2 * description_.record_bytes());
+    // Lines that are about as wide as a record are rows, and a row that lacks a digit or two is cut short.
+    if (wrap_width_ <= digits_.size() && wrap_width_ + kWrapTolerance >= digits_.size()) tolerance_ = 0;
   }
 
   [[nodiscard]] bool at_end() const override { return unused_.empty(); }
@@ -115,8 +117,7 @@ class HexReader final : public RecordReader {
       if (continues && line_width_ > kMaxWrapWidth)
         throw wrong_size(filled + size,
                          fmt::format("; it is cut short, or wrapped at over {}", kMaxWrapWidth));
-      if (line_width_ > wrap_width_ + kWrapTolerance ||
-          (continues && line_width_ + kWrapTolerance < wrap_width_)) {
+      if (line_width_ > wrap_width_ + tolerance_ || (continues && line_width_ + tolerance_ < wrap_width_)) {
         throw lines_.bad_line(
             fmt::format("record {}: expected {} hex digits in a line, as in the first, found {}; a line is "
                         "cut short or wrapped unevenly",
@@ -160,6 +161,7 @@ class HexReader final : public RecordReader {
   std::string_view unused_;  // digits of the current line
   size_t line_width_ = 0;    // in digits
   size_t wrap_width_ = 0;
+  size_t tolerance_ = kWrapTolerance;
 };
 
 class RawWriter final : public RecordWriter {

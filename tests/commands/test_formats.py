@@ -258,6 +258,8 @@ class TextAsPeopleSaveIt(CliTest):
             ("--input-format hex-seed", [128, 64, 64], 2),
             ("--input-format hex-seed", [100, 28, 128], 3),
             ("--input-format hex-seed", [50, 78], 2),
+            ("--input-format hex-seed", [128] + [126] * 64, 2),  # each lost a leading zero byte
+            ("--input-format hex-seed", [127] + [128, 127] * 127, 2),
         ]:
             data = "".join(self.digits[:width] + "\n" for width in rows).encode()
             with self.subTest(rows):
