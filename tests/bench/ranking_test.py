@@ -273,6 +273,31 @@ class Ranking(ResultsTest):
         self.fails(USAGE, "compare --scheme ctru-768,ctru-786", *files, saying="'ctru-786'")
         self.fails(USAGE, "compare --mode pageable", *files, saying="device or host")
 
+    def test_a_selection_that_a_run_has_only_part_of_is_not_named_as_a_whole(self):
+        def one_scheme(report):
+            unscored(report)
+            report.update(results=[r for r in report["results"] if r["scheme"] == "ml-kem-768"])
+
+        files = self.card("whole"), self.card("part", 2, one_scheme)
+        for order in (files, files[::-1]):
+            text = self.brief(*order, "--scheme ctru-768,ml-kem-768")
+            self.assertRegex(text, "Ranking by shared rates of ctru-768 and .*lack selected rates")
+        self.assertIn(b"lack selected rates", self.succeeds("compare --svg - --operation keygen", *files))
+        self.assertNotRegex(self.brief(*files, "--scheme ml-kem-768"), "shared rates|lack selected")
+
+    def test_other_flags_than_the_baseline_s_get_a_caution(self):
+        def with_batch(batch):
+            def change(report):
+                unscored(report)
+                report["settings"]["sweeps"] = [{"batch": [batch]}]
+
+            return self.card(f"batch {batch}", change=change)
+
+        caution = "other settings than the baseline's: batch 64."
+        self.assertIn(caution, self.brief(self.card("plain"), with_batch(64), "--scheme ctru-768"))
+        self.assertIn(caution, self.brief(with_batch(4096), with_batch(64)))
+        self.assertNotIn("Caution", self.brief(with_batch(64), with_batch(64)))
+
     def test_the_csv_has_the_nine_rates_the_driver_and_the_power_limit(self):
         (row,) = csv.DictReader(io.StringIO(self.succeeds("compare --csv -", H100).decode()))
         self.assertEqual((row["driver"], row["power_limit_watts"]), (STORED["system"]["driver"], "700"))

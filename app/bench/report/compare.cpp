@@ -96,23 +96,16 @@ std::string side_by_side(const std::vector<Row>& rows, size_t first, size_t end)
 }
 
 Json run_json(const Run& run) {
-  Json json;
-  json["file"] = run.path;
-  json["name"] = name_of(run);
-  json["preset"] = run.report.preset.name;
-  json["partial"] = run.report.partial;
-  json["caveats"] = caveats(run.report);
-  json["scores"] = scores_json(run.report);
-  return json;
+  const Report& report = run.report;
+  return {{"file", run.path},          {"name", name_of(run)},       {"preset", report.preset.name},
+          {"partial", report.partial}, {"caveats", caveats(report)}, {"scores", scores_json(report)}};
 }
 
 Json cell_json(const Row::Cell& cell) {
-  Json json;
-  if (cell.result == nullptr) return json;
-  json["backend"] = name_of(cell.result->point.backend);
-  json["batch"] = cell.result->point.batch;
-  json["streams"] = cell.result->point.streams;
-  json["threads"] = cell.result->point.threads;
+  if (cell.result == nullptr) return nullptr;
+  const Point& point = cell.result->point;
+  Json json = {{"backend", name_of(point.backend)}, {"batch", point.batch}, {"streams", point.streams}};
+  json["threads"] = point.threads;
   json["ops_per_second"] = cell.result->rate;
   if (cell.ratio) json["ratio"] = rounded(*cell.ratio);
   if (cell.ratio) json["verdict"] = caption_of(cell.verdict);

@@ -87,6 +87,7 @@ class Ranker {
   }
 
   [[nodiscard]] Ranking::Basis basis() const { return basis_; }
+  [[nodiscard]] bool left_rates_out() const { return left_rates_out_; }
   // Beside other runs, a sustained one only fills in its own column.
   [[nodiscard]] bool competes(const Report& report) const { return only_sustained_ || !report.sustained; }
 
@@ -118,12 +119,13 @@ class Ranker {
       if (own.empty()) continue;
       auto& tasks = shared_[static_cast<size_t>(mode_of(place))];
       if (!tasks) tasks = own;
-      std::erase_if(*tasks,
-                    [&](const Point& task) { return std::ranges::none_of(own, same_task_in(task, place)); });
+      const auto lacks = [&](auto& task) { return std::ranges::none_of(own, same_task_in(task, place)); };
+      left_rates_out_ |= std::erase_if(*tasks, lacks) != 0 || own.size() > tasks->size();
     }
   }
 
   bool only_sustained_;
+  bool left_rates_out_ = false;  // a ranked run has a rate that another lacks
   Ranking::Basis basis_ = Ranking::Basis::kScore;
   std::array<std::optional<std::vector<Point>>, 2> shared_;  // on device, and host to host
 };
@@ -198,6 +200,7 @@ void add_cautions(Ranking& ranking, const Ranker& ranker) {
   };
   const bool scored = ranking.basis == Ranking::Basis::kScore;
   const Report& baseline = ranking.baseline().typical->report;
+  const Machine& machine = baseline.machine;
   const std::string& preset = baseline.preset.name;
   of_runs("A run that was interrupted or gave wrong outputs is not ranked", std::not_fn(is_sound));
   of_runs("A run without a score is not ranked", [&](const Report& report) {
@@ -211,13 +214,15 @@ void add_cautions(Ranking& ranking, const Ranker& ranker) {
   of_runs(kEditedFile, &Report::edited);
   of_runs("Not measured with the baseline's preset, " + elided(preset, kNameCharacters),
           [&](const Report& report) { return ranker.competes(report) && report.preset.name != preset; });
-  of_runs("Measured with another build of ctrugpu than the baseline", [&](const Report& report) {
-    return report.machine.commit != baseline.machine.commit ||
-           report.machine.version != baseline.machine.version;
+  of_runs("Flags or a preset file chose other settings than the baseline's", [&](const Report& report) {
+    const bool modified = report.preset.modified || baseline.preset.modified;
+    return modified && report.preset.name == preset && report.settings != baseline.settings;
   });
-  of_runs("Measured with another driver than the baseline", [&](const Report& report) {
-    const std::string& driver = report.machine.driver;
-    return !driver.empty() && !baseline.machine.driver.empty() && driver != baseline.machine.driver;
+  of_runs("Measured with another build of ctrugpu than the baseline", [&](const Report& report) {
+    return report.machine.commit != machine.commit || report.machine.version != machine.version;
+  });
+  of_runs("Measured with another driver than the baseline", [&](const Report& each) {
+    return !each.machine.driver.empty() && !machine.driver.empty() && each.machine.driver != machine.driver;
   });
   of_runs("Other programs were running", other_programs_ran);
   of_runs(kDoubtfulWatts, has_doubtful_watts);
@@ -245,7 +250,8 @@ Ranking rank(std::span<const Run> runs, const Selection& selection) {
   std::vector<Point> power_tasks = scored_tasks(kem_suite());
   std::erase_if(power_tasks, [](const Point& task) { return task.subject != kDefaultScheme; });
   if (selection.narrows()) {
-    ranking.measure = ranking.power_measure = selection.name();
+    ranking.measure = ranking.power_measure =
+        (ranker.left_rates_out() ? "shared rates of " : "") + selection.name();
     power_tasks = ranker.shared_tasks(Place::kGpuDevice);
   }
   for (const RunGroup& group : group_runs(runs)) ranking.cards.push_back(card_of(group, ranker, power_tasks));
@@ -268,6 +274,8 @@ Ranking rank(std::span<const Run> runs, const Selection& selection) {
   for (RankedCard& card : ranking.cards) {
     if (card.figure(ranking.place) || card.on_cpu) card.position = ++position;
   }
+  if (selection.narrows() && ranker.left_rates_out())
+    ranking.cautions.emplace_back("Some runs lack selected rates, so only those that all have are counted.");
   ranking.link_caution = differing_links(ranking.cards);
   if (!ranking.link_caution.empty()) ranking.cautions.push_back(ranking.link_caution);
   add_cautions(ranking, ranker);

@@ -61,9 +61,8 @@ Baselines baselines_of(const Report& report, const Result& result) {
   const auto on_all_cores = [&](const Point& point) {
     return on_cpu(point) && point.threads >= report.machine.host.cores;
   };
-  if (is_gpu(result.point.backend) && best_of(report, on_all_cores) != nullptr) {
+  if (is_gpu(result.point.backend) && best_of(report, on_all_cores) != nullptr)
     baselines.cpu = best_of(report, on_cpu);
-  }
   baselines.portable = best_of(report, [&](const Point& point) {
     return on_cpu(point) && point.backend == Backend::kPortable && point.threads == 1;
   });

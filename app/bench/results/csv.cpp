@@ -12,9 +12,8 @@ std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.is_null() ? "" : value.dump();
   std::string text = printable(value.get<std::string>());
   const size_t first = text.find_first_not_of(' ');
-  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
+  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos)
     text.insert(0, 1, '\'');
-  }
   if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

@@ -44,6 +44,7 @@ struct Report {
   std::string fault;    // the error that ended a partial run, if any
   bool edited = false;  // its file claimed a rate or score that does not follow from the samples
   Preset preset;
+  std::string settings;  // its file's JSON of that preset, which tells whether flags changed two runs alike
   Machine machine;
   Ceilings ceilings;
   std::vector<KernelUse> kernels;

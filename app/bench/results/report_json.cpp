@@ -306,6 +306,7 @@ Report read_report(const Json& json) {
     throw Error(ErrorKind::kBadInput, "expected the results of 'ctrugpu bench', found other JSON");
   Report report;
   Fields::read(json, [&](Fields& io) { report_fields(io, report); });
+  report.settings = json.value("settings", Json()).dump();
   return report;
 }
 

@@ -43,8 +43,7 @@ std::string letter_of(size_t run) {
 
 std::string name_of(const Run& run) {
   if (!run.report.label.empty()) return run.report.label;
-  return run.report.machine.cards.empty() ? name_of_cpu(run.report.machine)
-                                          : name_of_gpus(run.report.machine);
+  return (run.report.machine.cards.empty() ? name_of_cpu : name_of_gpus)(run.report.machine);
 }
 
 Run parse_run(const Json& json) {
@@ -68,9 +67,8 @@ Run parse_run(const Json& json) {
 }
 
 std::vector<Run> read_runs(const std::vector<std::string>& paths, bool with_stored) {
-  if (paths.size() > kMaxRuns)
-    throw Error(ErrorKind::kUsage,
-                fmt::format("expected at most {} files, found {}", kMaxRuns, paths.size()));
+  if (const size_t count = paths.size(); count > kMaxRuns)
+    throw Error(ErrorKind::kUsage, fmt::format("expected at most {} files, found {}", kMaxRuns, count));
   std::vector<Run> runs;
   for (const std::string& path : paths) {
     read_json_file(path, [&](const Json& json) { runs.push_back(parse_run(json)); });
