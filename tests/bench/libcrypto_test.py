@@ -45,7 +45,9 @@ class Libcrypto(ResultsTest):
 
     def test_a_hybrid_has_a_row_below_x25519mlkem768(self):
         table = self.check("x-wing", "x25519-ml-kem-768")
-        self.assertRegex(table, r"(?s)X25519MLKEM768\n.*1 core .*\nx-wing here, 1 core [^\n]*( +[\d.]+x){3}\n")
+        self.assertRegex(
+            table, r"(?s)X25519MLKEM768\n.*1 core .*\nx-wing here, 1 core [^\n]*( +[\d.]+x){3}\n"
+        )
 
 
 if __name__ == "__main__":
