@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/ctru/encrypt.cuh"
+#include "kernels/ring/nine_bit_product.cuh"
 #include "kernels/warp/early_hashes.cuh"
 
 namespace ctrugpu::kernels::ctru {
@@ -10,13 +11,22 @@ namespace ctrugpu::kernels::ctru {
 // Leaves each record's message in its coins.
 template <class P, Cores kCores>
 struct DecryptKernel {
-  using Product = RingProduct<kCores, P::kRing, P::kN, P::kQ2>;
-  static_assert(2 * P::kEta + 1 <= Product::kMaxSmall);
+  // f = 2f' + 1, so c f modulo 1024 needs only c f' modulo 512. That is quicker on cards with bit_mma().
+  static constexpr bool kCanHalve = kCores == Cores::kTensor && P::kQ2 == 1024;
+  static constexpr bool kHalved = kCanHalve && kHasBitMma;
+  using Whole = RingProduct<kCores, P::kRing, P::kN, P::kQ2>;
+  using Quickest = std::conditional_t<kCanHalve, NineBitProduct<P::kRing, P::kN>, Whole>;
+  static_assert(2 * P::kEta + 1 <= Whole::kMaxSmall);
   static constexpr const char* kName = "decrypt";
   static constexpr int kWarps = 1;
-  static constexpr int kResidentWarps = Product::kResidentWarps;
+  static constexpr int kResidentWarps = Whole::kResidentWarps;
+  static constexpr int kMmas = Quickest::kMmas;
   using Argument = WarpTask;
-  using Shared = Product;
+  // The host does not know which product a card's code uses.
+  union Shared {
+    Whole whole;
+    Quickest quickest;
+  };
 
   static void enqueue(Launcher& launcher, const Task& whole) {
     // Many waves of short-lived warps leave little of the chip idle during the last wave.
@@ -25,7 +35,8 @@ struct DecryptKernel {
     launch<DecryptKernel>(launcher, task.warps(), task);
   }
 
-  static CTRUGPU_DEVICE void run(Product& product, const WarpTask& task) {
+  static CTRUGPU_DEVICE void run(Shared& shared, const WarpTask& task) {
+    auto& product = *view_as<std::conditional_t<kHalved, Quickest, Whole>>(&shared);
     Coins<P>* coins = view_as<Coins<P>>(task.scratch) + task.first();
     const Batch& batch = task.batch;
     product.prepare();
@@ -38,11 +49,15 @@ struct DecryptKernel {
         prefetch_record<P::kPublicKeyOffset + P::kKeyPrefixBytes>(key + batch.keys.stride);
       }
       unpack<P::kD, P::kN, round_up(P::kN, 2)>(ciphertext, product.large.at);
-      if ((i == 0 || !batch.keys.shared()) && !unpack_f<P>(key, product.small))
+      if ((i == 0 || !batch.keys.shared()) && !unpack_f<P, kHalved>(key, product.small))
         task.report_invalid_key(task.first() + i);
       product.take_large();
-      product.multiply(
-          [&](int start, i32 value) { product.large.at[start + lane_id()] = static_cast<u16>(value); });
+      if constexpr (kHalved) {
+        product.multiply([&](int at, u32 pair) { view_as<u32>(product.large.at)[at] += 2 * pair; });
+      } else {
+        product.multiply(
+            [&](int start, i32 value) { product.large.at[start + lane_id()] = static_cast<u16>(value); });
+      }
       decode(product.large, view_as<u8>(coins[i].message.word));
       sync_warp();
     }

@@ -72,8 +72,8 @@ CTRUGPU_DEVICE void pack_f(const Small<P>& f_prime, ByteSource<P::kPackedFBytes>
   });
 }
 
-// Reads f from a secret key, and gives whether it passes the checks.
-template <class P>
+// Reads f from a secret key, or with kHalved f', and gives whether it passes the checks.
+template <class P, bool kHalved = false>
 CTRUGPU_DEVICE bool unpack_f(const u8* secret_key, Small<P>& f) {
   constexpr u32 kLowBits = 0x11111111;
   constexpr int kZero = 2 * P::kEta + 1;  // the nibble of a zero coefficient
@@ -86,9 +86,12 @@ CTRUGPU_DEVICE bool unpack_f(const u8* secret_key, Small<P>& f) {
     const u32 room = in_each_byte(15 - (4 * P::kEta + 1));
     faults |= (stored & ~used) | ((~nibbles ^ (i == 0 ? 1 : 0)) & kLowBits) |
               (((even + room) | (odd + room)) & in_each_byte(16));
-    const u32 top = in_each_byte(Small<P>::kBias + kZero);
-    view_as<Vector<u32, 2>>(f.words())[i] = {top - permute_bytes(even, odd, 0x5140),
-                                             top - permute_bytes(even, odd, 0x7362)};
+    const auto four = [&](u32 selector) {
+      const u32 bytes = permute_bytes(even, odd, selector);
+      return kHalved ? in_each_byte(Small<P>::kBias + P::kEta) - (bytes >> 1 & in_each_byte(7))
+                     : in_each_byte(Small<P>::kBias + kZero) - bytes;
+    };
+    view_as<Vector<u32, 2>>(f.words())[i] = {four(0x5140), four(0x7362)};
   });
   return declassify(vote(faults != 0)) == 0;  // the caller is told whether a key is valid
 }

@@ -35,7 +35,7 @@ class Launches {
 
  public:
   static Program program() {
-    constexpr Cost kDecapsCost = {Reencrypt::kPermutations, Decrypt::Product::kMmas + Encaps::kCost.mmas};
+    constexpr Cost kDecapsCost = {Reencrypt::kPermutations, Decrypt::kMmas + Encaps::kCost.mmas};
     return {scratch_bytes,
             enqueue,
             Keygen::template kernels_with<

@@ -11,23 +11,9 @@
 // sums stay in registers. Sums are exact in 32 bits.
 #pragma once
 
-#include "kernels/ring/operands.cuh"
-#include "scheme/ring.hpp"
+#include "kernels/ring/diagonals.cuh"
 
 namespace ctrugpu::kernels {
-
-// Diagonal j of a band of rows is the sum of sign * a[j + offset] over its terms, with rows counted from the
-// band's first and a = 0 outside 0..n-1.
-struct DiagonalTerm {
-  int sign;
-  int offset;
-};
-
-constexpr DiagonalTerm diagonal_term(Ring ring, int n, int first_row, int term) {
-  using Terms = std::array<DiagonalTerm, 3>;
-  if (ring == Ring::kPrime) return {1, first_row + std::array{0, n, n - 1}[term]};
-  return (first_row == 0 ? Terms{{{1, 0}, {-1, n}, {-1, 3 * n / 2}}} : Terms{{{1, n / 2}, {1, n}}})[term];
-}
 
 // The result is the exact product over the integers, modulo 2^32, for any 16-bit large operand.
 template <Ring kRing, int kN>
@@ -37,9 +23,7 @@ class ToeplitzProduct : public Operands<kN> {
   static constexpr int kTiles = ceil_div(kN, 2 * kWarpSize);
   static constexpr int kBandRows = kTiles * kWarpSize;  // of the result
   static constexpr int kSteps = Base::kPadded / 32;
-  static constexpr int kDiagonalWords = round_up(8 * (kTiles + kSteps), kWarpSize);
   static constexpr int kLimbWords = Base::kPadded / 4;
-  static_assert(kRing == Ring::kPrime || (kRing == Ring::kTrinomial && 2 * kBandRows == kN));
 
  public:
   // A diagonal is the sum of two coefficients, held in a signed byte. So a coefficient of 64 does not fit,
@@ -70,7 +54,7 @@ class ToeplitzProduct : public Operands<kN> {
   template <class Sink>
   CTRUGPU_DEVICE void multiply(Sink sink) {
     sync_warp();
-    form_diagonals();
+    diagonals_.form(this->small);
     const i32 corner = kRing == Ring::kPrime ? this->small[kN - 1] * this->large.at[kN - 1] : 0;
     sync_warp();
 
@@ -93,35 +77,6 @@ class ToeplitzProduct : public Operands<kN> {
   }
 
  private:
-  // Word `first_word` + lane of one term of a band's diagonals.
-  template <int kFirstRow, int kTerm>
-  [[nodiscard]] CTRUGPU_DEVICE u32 term(int first_word) const {
-    constexpr DiagonalTerm kAt = diagonal_term(kRing, kN, kFirstRow, kTerm);
-    const int first = 4 * first_word - (Base::kPadded - 4) + kAt.offset;
-    if (kAt.sign == 0 || first <= -4 * kWarpSize || first >= kN) return 0;
-    const u32* at = this->small.words() + (first >> 2) + lane_id();
-    const u32 biased = kAt.offset % 4 == 0 ? at[0] : funnel_right(at[0], at[1], 8 * kAt.offset);
-    return static_cast<u32>(kAt.sign) * (biased - in_each_byte(this->small.kBias));
-  }
-
-  template <int kFirstRow>
-  [[nodiscard]] CTRUGPU_DEVICE u32 four_diagonals(int first_word) const {
-    constexpr u32 kSigns = in_each_byte(0x80);
-    return (term<kFirstRow, 0>(first_word) + term<kFirstRow, 1>(first_word) + term<kFirstRow, 2>(first_word) +
-            kSigns) ^
-           kSigns;
-  }
-
-  CTRUGPU_DEVICE void form_diagonals() {
-    Two held[kDiagonalWords / kWarpSize];
-    CTRUGPU_UNROLL
-    for (int first = 0; first < kDiagonalWords; first += kWarpSize)
-      held[first / kWarpSize] = {four_diagonals<0>(first), four_diagonals<kBandRows>(first)};
-    CTRUGPU_UNROLL
-    for (int first = 0; first < kDiagonalWords; first += kWarpSize)
-      diagonals_[first + lane_id()] = held[first / kWarpSize];
-  }
-
   // Lane 4g + t supplies j = 8t..8t+7 of each tile, for row g of both bands and for column g.
   CTRUGPU_DEVICE void accumulate(i32 (&sums)[kTiles][4]) const {
     const int g = lane_id() / 4;
@@ -136,8 +91,8 @@ class ToeplitzProduct : public Operands<kN> {
         b[diagonal][0] = funnel_right(two.at[0], two.at[1], shift);
         b[diagonal][1] = funnel_right(two.at[1], words[1].at[0], shift);
       }
-      const Two left = diagonals_[8 * diagonal + 2 * t + g];
-      const Two right = diagonals_[8 * diagonal + 2 * t + g + 1];
+      const Two left = diagonals_.at[8 * diagonal + 2 * t + g];
+      const Two right = diagonals_.at[8 * diagonal + 2 * t + g + 1];
       const u32 a[4] = {left.at[0], left.at[1], right.at[0], right.at[1]};
       CTRUGPU_UNROLL
       for (int tile = kTiles - 1; tile >= 0; tile--) {
@@ -147,7 +102,7 @@ class ToeplitzProduct : public Operands<kN> {
     }
   }
 
-  Two diagonals_[kDiagonalWords];  // the same word of both bands
+  Diagonals<kRing, kN, kBandRows, Base::kPadded - 4, 8 * (kTiles + kSteps)> diagonals_;
   // The large operand's limbs, reversed. The length keeps the two arrays in different banks.
   alignas(8) u32 limbs_[2][round_up(kLimbWords, 16) + 8];
 };

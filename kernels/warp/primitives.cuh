@@ -73,6 +73,26 @@ CTRUGPU_DEVICE void mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]) {
 #endif
 }
 
+// Whether bit_mma() is one instruction. From compute capability 10.0 on, the assembler makes eight mma() of
+// it.
+#if __CUDA_ARCH__ >= 800 && __CUDA_ARCH__ < 1000
+inline constexpr bool kHasBitMma = true;
+#else
+inline constexpr bool kHasBitMma = false;
+#endif
+
+// Like mma(), with eight single bits in place of each byte: c += a b, for 16 x 256 bits a and 256 x 8 bits b.
+CTRUGPU_DEVICE void bit_mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
+      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+r"(c[0]), "+r"(c[1]), "+r"(c[2]), "+r"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+  __trap();
+#endif
+}
+
 // ---- Instructions of one lane, all in constant time ----
 
 // Byte i of the result is byte (selector >> 4i) & 7 of high:low, or its sign if that nibble is 8 or more.

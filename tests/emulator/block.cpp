@@ -18,7 +18,7 @@ namespace {
 using kernels::kWarpSize;
 using kernels::emulated::position;
 
-enum class Meeting : u8 { kWarpBarrier, kShuffle, kVote, kMma, kArrive, kWait, kEnd };
+enum class Meeting : u8 { kWarpBarrier, kShuffle, kVote, kMma, kBitMma, kArrive, kWait, kEnd };
 
 // What a lane brings to a meeting, and takes from it.
 struct Seat {
@@ -53,6 +53,19 @@ void multiply_tiles(Warp warp) {
 #pragma GCC unroll 1
       for (int k = 0; k < 32; k++) sum += row[k] * column[k];
       warp[lane].c[i] = static_cast<i32>(static_cast<u32>(warp[lane].c[i]) + sum);
+    }
+  }
+}
+
+void multiply_bit_tiles(Warp warp) {
+  for (int lane = 0; lane < kWarpSize; lane++) {
+    for (int i = 0; i < 4; i++) {
+      const Seat* row = &warp[lane - lane % 4];
+      const Seat* column = &warp[8 * (lane % 4) + 4 * (i % 2)];
+      auto sum = static_cast<u32>(warp[lane].c[i]);
+      for (int k = 0; k < 8; k++)
+        sum += std::popcount(row[k % 4].a[i / 2 + k / 4 * 2] & column[k % 4].b[k / 4]);
+      warp[lane].c[i] = static_cast<i32>(sum);
     }
   }
 }
@@ -133,6 +146,7 @@ class Block {
       if (meeting == Meeting::kArrive) ready_ |= 1U << index;
       if (meeting >= Meeting::kArrive) return meeting;
       if (meeting == Meeting::kMma) multiply_tiles(warp);
+      if (meeting == Meeting::kBitMma) multiply_bit_tiles(warp);
       if (meeting == Meeting::kShuffle) {
         for (Seat& seat : warp) seat.result = warp[seat.from & (kWarpSize - 1)].value;
       }
@@ -157,6 +171,14 @@ class Block {
 };
 
 thread_local Block Block::current;
+
+void meet_with_tiles(Meeting meeting, i32* c, const u32* a, const u32* b) {
+  Seat& seat = Block::current.seat();
+  seat.c = c;
+  seat.a = a;
+  seat.b = b;
+  Block::current.meet(meeting);
+}
 
 }  // namespace
 
@@ -207,12 +229,11 @@ u32 vote(bool predicate) {
 }
 
 void mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]) {
-  test::Block& block = test::Block::current;
-  test::Seat& seat = block.seat();
-  seat.c = c;
-  seat.a = a;
-  seat.b = b;
-  block.meet(test::Meeting::kMma);
+  test::meet_with_tiles(test::Meeting::kMma, c, a, b);
+}
+
+void bit_mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]) {
+  test::meet_with_tiles(test::Meeting::kBitMma, c, a, b);
 }
 
 }  // namespace ctrugpu::kernels

@@ -122,10 +122,12 @@ void check_against_emulator(const Rig& real) {
       wrong += found[i] != expected[i] ? 1 : 0;
     CHECK(wrong == 0);
   }
-  const auto sums = [&](const Rig& rig) {
-    return rig.run<u32>(*rig.probes.mma, kWarps, words, kLanes * kMmaOutputs);
+  if (!real.has_tensor_cores()) return;
+  const auto sums = [&](const Rig& rig, const kernels::Kernel* kernel) {
+    return rig.run<u32>(*kernel, kWarps, words, kLanes * kMmaOutputs);
   };
-  if (real.has_tensor_cores()) CHECK((sums(real) == sums(emulated)));
+  CHECK((sums(real, real.probes.mma) == sums(emulated, emulated.probes.mma)));
+  CHECK((sums(real, real.probes.bit_mma) == sums(emulated, emulated.probes.bit_mma)));
 }
 #endif
 

@@ -1,3 +1,4 @@
+#include "kernels/ring/nine_bit_product.cuh"
 #include "kernels/ring/product.cuh"
 #include "kernels/ring/tensor_ntt.cuh"
 #include "kernels/warp/warp_sponge.cuh"
@@ -51,12 +52,19 @@ struct Primitives {
   static constexpr size_t kOutputs = kPrimitives.size();
 };
 
+template <bool kBits>
 struct Mma {
   static CTRUGPU_DEVICE void run(u32& /*shared*/, const u8* in, u8* out) {
     const u32* words = view_as<u32>(in);
     const i32* sums = view_as<i32>(in) + 6;
     i32 c[kMmaOutputs] = {sums[0], sums[1], sums[2], sums[3]};
-    mma(c, {words[0], words[1], words[2], words[3]}, {words[4], words[5]});
+    const u32 a[4] = {words[0], words[1], words[2], words[3]};
+    const u32 b[2] = {words[4], words[5]};
+    if constexpr (kBits) {
+      bit_mma(c, a, b);
+    } else {
+      mma(c, a, b);
+    }
     for (int i = 0; i < kMmaOutputs; i++) view_as<i32>(out)[i] = c[i];
   }
 };
@@ -138,6 +146,20 @@ ProductProbe toeplitz_probe() {
   return {product_kernel<Product, kN>(), Cores::kTensor, kRing, kN, kMin, 63, 0, INT16_MAX, i64{1} << 32};
 }
 
+// NineBitProduct, with its pairs taken apart.
+template <Ring kRing, int kN>
+struct UnpairedProduct : NineBitProduct<kRing, kN> {
+  template <class Sink>
+  CTRUGPU_DEVICE void multiply(Sink sink) {
+    NineBitProduct<kRing, kN>::multiply([&](int i, u32 pair) { view_as<u32>(this->large.at)[i] = pair; });
+    across_lanes<kN>([&](int i) { sink(i - lane_id(), this->large.at[i]); });
+  }
+
+  static ProductProbe probe() {
+    return {product_kernel<UnpairedProduct, kN>(), Cores::kTensor, kRing, kN, -63, 63, 0, 511, 512};
+  }
+};
+
 // These centre the large operand, so its extremes are the values beside half the modulus.
 template <Ring kRing, int kN, int kModulus>
 ProductProbe ntt_probe() {
@@ -187,7 +209,8 @@ KernelProbes all_probes() {
   constexpr size_t kWord = sizeof(u32);
   return {
       &kKernel<Probe<Primitives, kWord * kPrimitiveInputs, kWord * kPrimitives.size()>>,
-      &kKernel<Probe<Mma, kWord * kPrimitiveInputs, kWord * kMmaOutputs>>,
+      &kKernel<Probe<Mma<false>, kWord * kPrimitiveInputs, kWord * kMmaOutputs>>,
+      &kKernel<Probe<Mma<true>, kWord * kPrimitiveInputs, kWord * kMmaOutputs>>,
       &kKernel<Probe<Residues<>, kWord, 2 * kWord * kProbedModuli.size()>>,
       // Inputs that end a byte short of a block, with one and past one, and odd sizes for every alignment.
       {sponge_probe<kShake256, 33, 102, 320>(), sponge_probe<kShake128, 35, 133, 336>(),
@@ -195,9 +218,10 @@ KernelProbes all_probes() {
        sponge_probe<kSha3_256, 32, 240, 32>(), warp_sponge_probe<8, 120>(), warp_sponge_probe<32, 240>()},
       {toeplitz_probe<Ring::kPrime, 653>(), toeplitz_probe<Ring::kPrime, 761>(),
        toeplitz_probe<Ring::kPrime, 1277>(), toeplitz_probe<Ring::kTrinomial, 768>(),
-       ntt_probe<Ring::kPrime, 653, 4621>(), ntt_probe<Ring::kPrime, 761, 4591>(),
-       ntt_probe<Ring::kPrime, 1277, 7879>(), ntt_probe<Ring::kTrinomial, 768, 1024>(),
-       TensorNttProduct::probe()}};
+       UnpairedProduct<Ring::kPrime, 761>::probe(), UnpairedProduct<Ring::kPrime, 1277>::probe(),
+       UnpairedProduct<Ring::kTrinomial, 768>::probe(), ntt_probe<Ring::kPrime, 653, 4621>(),
+       ntt_probe<Ring::kPrime, 761, 4591>(), ntt_probe<Ring::kPrime, 1277, 7879>(),
+       ntt_probe<Ring::kTrinomial, 768, 1024>(), TensorNttProduct::probe()}};
 }
 
 }  // namespace

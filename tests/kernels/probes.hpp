@@ -63,6 +63,7 @@ struct ProductProbe {
 struct KernelProbes {
   const kernels::Kernel* primitives;
   const kernels::Kernel* mma;
+  const kernels::Kernel* bit_mma;
   const kernels::Kernel* residues;
   std::vector<SpongeProbe> sponges;
   std::vector<ProductProbe> products;

@@ -45,6 +45,8 @@ void arrive_at() {
 u32 shuffle(u32 value, int from);
 u32 vote(bool predicate);
 void mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]);
+inline constexpr bool kHasBitMma = true;
+void bit_mma(i32 (&c)[4], const u32 (&a)[4], const u32 (&b)[2]);
 
 inline u32 permute_bytes(u32 low, u32 high, u32 selector) {
   const u64 both = u64{high} << 32 | low;
