@@ -176,8 +176,8 @@ CTRUGPU_DEVICE bool is_blank(const Large<P>& a) {
   const u32 first_twice = permute_bytes(pairs[0], 0, 0x1010);
   CTRUGPU_NO_UNROLL
   for (int start = 0; start < P::kStored / 2; start += kWarpSize) {
-    const int i = start + lane_id();
-    if (declassify(vote(i < P::kStored / 2 && pairs[i] != first_twice) != 0)) return false;
+    const int i = start + lane_id() < P::kStored / 2 ? start + lane_id() : 0;
+    if (declassify(vote(pairs[i] != first_twice) != 0)) return false;
   }
   return true;
 }

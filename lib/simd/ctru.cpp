@@ -19,6 +19,8 @@ class Ctru {
  public:
   static constexpr CpuKem kem() {
     CpuKem kem = {Keys::generate, encaps, decaps, kWays};
+    // The tests' plain C++ keeps every vector on the stack.
+    if (kTarget == Target::kGeneric512) kem.stack_bytes += kSpareStackBytes;
     if constexpr (P::kRing == Ring::kPrime) kem.public_key_of = Keys::fitting_public_key_of;
     return kem;
   }
