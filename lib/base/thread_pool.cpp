@@ -48,12 +48,16 @@ class SignalsBlocked {
 // Waking a sleeping thread can take as long as a GPU takes for a thousand records. So a thread keeps looking
 // for this long before it sleeps, which spans the gaps within such a call.
 constexpr auto kMaxSpin = std::chrono::microseconds(200);
+// After longer work than this it sleeps at once. Waking then costs little, and lets the system move it to an
+// idle core.
+constexpr auto kMaxShortWork = std::chrono::microseconds(1000);
+using Clock = std::chrono::steady_clock;
 
 // Returns with the lock held and ready() true. It also calls ready() without the lock.
 template <class Ready>
-void lock_when(std::unique_lock<std::mutex>& lock, std::condition_variable& changed, Ready ready) {
-  using Clock = std::chrono::steady_clock;
-  for (const auto end = Clock::now() + kMaxSpin; Clock::now() < end; std::this_thread::yield()) {
+void lock_when(std::unique_lock<std::mutex>& lock, std::condition_variable& changed, Ready ready,
+               bool spins = true) {
+  for (const auto end = Clock::now() + kMaxSpin; spins && Clock::now() < end; std::this_thread::yield()) {
     if (!ready() || !lock.try_lock()) continue;
     if (ready()) return;
     lock.unlock();
@@ -121,9 +125,9 @@ class ThreadPool {
 
   [[noreturn]] void serve() {
     cpu_set_t cores = allowed_cores();
-    while (true) {
+    for (bool spins = false;;) {
       std::unique_lock lock(mutex_, std::defer_lock);
-      lock_when(lock, opened_, [&] { return any_open_.load(); });
+      lock_when(lock, opened_, [&] { return any_open_.load(); }, spins);
       Loop& loop = *open_loops_.front();
       loop.helpers++;
       if (--loop.free_slots == 0) close(loop);
@@ -132,7 +136,9 @@ class ThreadPool {
         cores = loop.cores;
         sched_setaffinity(0, sizeof cores, &cores);
       }
+      const auto start = Clock::now();
       help_with(loop, loop.next++);
+      spins = Clock::now() - start < kMaxShortWork;
       take(lock);
       if (--loop.helpers == 0) left_.notify_all();
     }

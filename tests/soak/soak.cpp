@@ -19,8 +19,8 @@ namespace {
 
 using Data = std::vector<uint8_t>;
 
-constexpr size_t kRepeated = 8;  // records of each call
-constexpr size_t kSecretSize = 32;
+constexpr size_t kRepeated = 8;        // records of each call
+constexpr size_t kPoisonedBytes = 32;  // of each record
 
 struct Options {
   std::vector<std::string> schemes = names_from(ctrugpu_scheme_name);
@@ -52,13 +52,13 @@ class Column {
   // Ruins the start of each record, so that one which is left over from the last call cannot pass.
   void poison(size_t count, uint8_t byte) const {
     if (on_device_)
-      return wait_for(cudaMemset2DAsync(data_, size_, byte, kSecretSize, count, cudaStreamPerThread));
+      return wait_for(cudaMemset2DAsync(data_, size_, byte, kPoisonedBytes, count, cudaStreamPerThread));
     constexpr size_t kThreads = 8;
     std::array<std::jthread, kThreads> threads;
     for (size_t part = 0; part < kThreads; part++) {
       threads[part] = std::jthread([=, this] {
         for (size_t i = count * part / kThreads; i < count * (part + 1) / kThreads; i++)
-          std::memset(data_ + i * size_, byte, kSecretSize);
+          std::memset(data_ + i * size_, byte, kPoisonedBytes);
       });
     }
   }
@@ -91,12 +91,12 @@ class Soak {
         cpu_(scheme, "cpu", {.threads = 1}),
         set_(options.resident ? kem_.make_key_set(options.batch) : nullptr),
         public_keys_(column(kem_.public_key_size)),
-        secret_keys_(column(set_ != nullptr ? kSecretSize : kem_.secret_key_size)),
+        secret_keys_(column(set_ != nullptr ? kPoisonedBytes : kem_.secret_key_size)),
         ciphertexts_(column(kem_.ciphertext_size)),
-        secrets_{{{column(kSecretSize), column(kSecretSize)}, {column(kSecretSize), column(kSecretSize)}}},
-        copies_(
-            static_cast<uint8_t*>(kem_.allocate(CTRUGPU_HOST_MEMORY, 2 * options.batch * kSecretSize).data)) {
-  }
+        secrets_{
+            {{column(secret_size_), column(secret_size_)}, {column(secret_size_), column(secret_size_)}}},
+        copies_(static_cast<uint8_t*>(
+            kem_.allocate(CTRUGPU_HOST_MEMORY, 2 * options.batch * secret_size_).data)) {}
 
   // Gives the number of wrong records. One call's secrets are compared while the next call runs.
   size_t run(size_t total) {
@@ -174,14 +174,14 @@ class Soak {
   // so that its twin is too.
   size_t count_twins(const uint8_t* secrets, size_t count) {
     size_t twins = 0;
-    for (const uint8_t* secret = secrets; secret < secrets + count * kSecretSize; secret += kSecretSize) {
-      if (secret[0] == 0 && secret[1] < 16 && !kept_.emplace(secret, secret + kSecretSize).second) twins++;
+    for (const uint8_t* secret = secrets; secret < secrets + count * secret_size_; secret += secret_size_) {
+      if (secret[0] == 0 && secret[1] < 16 && !kept_.emplace(secret, secret + secret_size_).second) twins++;
     }
     return twins;
   }
 
   size_t count_wrong(size_t count, const Secrets& secrets, Sample sample) {
-    Data repeated(sample.count * kSecretSize);
+    Data repeated(sample.count * secret_size_);
     cpu_.run(CTRUGPU_CHECK_KEYS, sample.count,
              {.public_keys = buffer_of(sample.public_keys), .secret_keys = buffer_of(sample.secret_keys)});
     cpu_.run(CTRUGPU_DECAPS, sample.count,
@@ -189,20 +189,20 @@ class Soak {
               .ciphertexts = buffer_of(sample.ciphertexts),
               .shared_secrets = buffer_of(repeated)});
     uint8_t* sent = copies_;
-    uint8_t* received = copies_ + count * kSecretSize;
+    uint8_t* received = copies_ + count * secret_size_;
     secrets.sent.read(0, count, sent);
     secrets.received.read(0, count, received);
     size_t wrong = count_twins(sent, count);
-    if (std::memcmp(sent, received, count * kSecretSize) == 0 &&
-        std::memcmp(sent + sample.start * kSecretSize, repeated.data(), repeated.size()) == 0)
+    if (std::memcmp(sent, received, count * secret_size_) == 0 &&
+        std::memcmp(sent + sample.start * secret_size_, repeated.data(), repeated.size()) == 0)
       return wrong;
     for (size_t i = 0; i < count; i++) {
       const auto is_sent = [&](const uint8_t* secret) {
-        return std::memcmp(sent + i * kSecretSize, secret, kSecretSize) == 0;
+        return std::memcmp(sent + i * secret_size_, secret, secret_size_) == 0;
       };
       const bool is_repeated = i >= sample.start && i < sample.start + sample.count;
-      if (!is_sent(received + i * kSecretSize) ||
-          (is_repeated && !is_sent(&repeated[(i - sample.start) * kSecretSize])))
+      if (!is_sent(received + i * secret_size_) ||
+          (is_repeated && !is_sent(&repeated[(i - sample.start) * secret_size_])))
         wrong++;
     }
     return wrong;
@@ -210,6 +210,7 @@ class Soak {
 
   const Options& options_;
   Kem kem_;
+  size_t secret_size_ = kem_.shared_secret_size;
   Kem cpu_;
   ctrugpu_key_set* set_;
   Column public_keys_, secret_keys_, ciphertexts_;
