@@ -73,7 +73,10 @@ struct Encaps : RecordKernel<P> {
       prefetch_record<P::kPublicKeyBytes>(batch.keys[record]);
       secrets[i].coins.sample_iid(shared.r);
       secrets[i].coins.sample_fixed_weight(shared.m);
-      if (i == 0 || !batch.keys.shared()) unpack_with_zero_sum<P>(batch.keys[record], shared.h);
+      if (i == 0 || !batch.keys.shared()) {
+        unpack_with_zero_sum<P>(batch.keys[record], shared.h);
+        if (is_blank<P>(shared.h)) task.report_invalid_key(record);
+      }
       shared.product.template multiply<2>(shared.r, shared.h, shared.rh);
       wipe_objects(&secrets[i].coins, 1);
       secrets[i].message.pack(shared.r, shared.m);
@@ -81,7 +84,6 @@ struct Encaps : RecordKernel<P> {
     }
 
     if (lane_id() >= count) return;
-    if (is_blank<P>(batch.keys[own])) task.report_invalid_key(own);
     store_bytes(batch.secrets[own], secrets[lane_id()].message.shared_secret());
     secrets[lane_id()].message = {};
   }
@@ -116,12 +118,15 @@ struct Decaps : RecordKernel<P> {
         prefetch_record<P::kSecretKeyBytes>(batch.keys[record + 1]);
         prefetch_record<P::kCiphertextBytes>(batch.inputs[record + 1]);
       }
-      if (i == 0 || !batch.keys.shared()) {
+      const bool is_new_key = i == 0 || !batch.keys.shared();
+      if (is_new_key) {
         unpack_ternary<P>(batch.keys[record], shared.f);
         unpack_ternary<P>(batch.keys[record] + P::kInverseOfFOffset, shared.f_inverse);
         unpack_large<P>(batch.keys[record] + P::kInverseOfHOffset, shared.h_inverse);
       }
       const u32 faults = decrypt(shared, batch.inputs[record]);
+      // Checked any earlier, the key's loads would have to end before the ciphertext's could start.
+      if (is_new_key && is_blank<P>(shared.h_inverse)) task.report_invalid_key(record);
       if (lane_id() == i) own_faults = faults;
       messages[i].pack(shared.low, shared.m);
     }
@@ -129,7 +134,6 @@ struct Decaps : RecordKernel<P> {
 
     if (lane_id() >= count) return;
     const size_t own = task.first() + lane_id();
-    if (is_blank<P>(batch.keys[own] + P::kInverseOfHOffset)) task.report_invalid_key(own);
     const u8* ciphertext = batch.inputs[own];
     const u32 reject =
         mask_if_nonzero(own_faults | ciphertext[P::kCiphertextBytes - 1] >> (8 - P::kPaddingBits));

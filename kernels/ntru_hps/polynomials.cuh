@@ -168,20 +168,16 @@ CTRUGPU_DEVICE void unpack_with_zero_sum(const u8* in, Large<P>& a) {
   if (lane_id() == 0) a.at[P::kStored] = static_cast<u16>(0 - sum);
 }
 
-// Whether the coefficients of a packed h or 1 / h are all equal, as those of a blank key are. That holds if
-// each bit equals the one a coefficient further on. Both polynomials follow from the public key, so a lane
-// may stop at the first difference.
+// Whether the stored coefficients of an unpacked h or 1 / h are all equal, as those of a blank key are. Both
+// follow from the public key, so this may stop at the first difference.
 template <class P>
-CTRUGPU_DEVICE bool is_blank(const u8* packed) {
-  constexpr int kComparedBits = (P::kStored - 1) * P::kLogQ;
-  constexpr int kLastWord = P::kPolynomialBytes - sizeof(u32);
+CTRUGPU_DEVICE bool is_blank(const Large<P>& a) {
+  const u32* pairs = view_as<u32>(a.at);
+  const u32 first_twice = permute_bytes(pairs[0], 0, 0x1010);
   CTRUGPU_NO_UNROLL
-  for (int start = 0; 8 * start < kComparedBits; start += 2) {
-    const int at = start < kLastWord ? start : kLastWord;
-    const u32 word =
-        packed[at] | u32{packed[at + 1]} << 8 | u32{packed[at + 2]} << 16 | u32{packed[at + 3]} << 24;
-    const int bits = at < kLastWord ? 32 - P::kLogQ : kComparedBits - 8 * at;
-    if (declassify(((word ^ word >> P::kLogQ) << (32 - bits)) != 0)) return false;
+  for (int start = 0; start < P::kStored / 2; start += kWarpSize) {
+    const int i = start + lane_id() < P::kStored / 2 ? start + lane_id() : 0;
+    if (declassify(vote(pairs[i] != first_twice) != 0)) return false;
   }
   return true;
 }
