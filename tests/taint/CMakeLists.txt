@@ -36,6 +36,7 @@ foreach(name portable avx2 avx512)
     list(APPEND libraries $<TARGET_FILE:ctrugpu_${name}>)
   endif()
 endforeach()
-# The engine divides batches, which shows that the search works.
-ctrugpu_test(taint_divisions
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/divisions.sh ${CMAKE_OBJDUMP} $<TARGET_FILE:ctrugpu_engine> ${libraries})
+# Valgrind does not report a division of a secret. No function is excused, since all divisors are constants. The
+# engine divides batches, which shows that the search works.
+ctrugpu_test(taint_divisions COMMAND ${PROJECT_SOURCE_DIR}/tests/support/instructions.sh ${CMAKE_OBJDUMP} division
+  $<TARGET_FILE:ctrugpu_engine> ${libraries})

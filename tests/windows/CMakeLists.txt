@@ -40,8 +40,9 @@ function(library_files variable)
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
+set(instructions ${tests}/support/instructions.sh ${CMAKE_OBJDUMP})
 library_files(arithmetic portable avx2 avx512)
-ctrugpu_test(windows_divisions COMMAND ${tests}/taint/divisions.sh ${CMAKE_OBJDUMP} ${planted} ${arithmetic})
+ctrugpu_test(windows_divisions COMMAND ${instructions} division ${planted} ${arithmetic})
 
 foreach(target avx2 avx512)
   library_files(files ${target} ${target}_primitives)
@@ -52,6 +53,5 @@ ctrugpu_test(windows_planted_symbols COMMAND ${tests}/simd/symbols.sh ${CMAKE_NM
 set_tests_properties(windows_planted_symbols PROPERTIES PASS_REGULAR_EXPRESSION "divide_outside.*not confined")
 
 library_files(plain_code base scheme portable simd simd_common gpu engine encoding host measure plain_primitives primitives)
-set(instructions ${CMAKE_CURRENT_SOURCE_DIR}/instructions.sh ${CMAKE_OBJDUMP})
 ctrugpu_test(windows_vector_instructions COMMAND ${instructions} vector ${planted} ${plain_code})
 ctrugpu_test(windows_aligned_moves COMMAND ${instructions} aligned ${planted} ${vector_code})

@@ -1,21 +1,23 @@
 #!/bin/sh
 # instructions.sh OBJDUMP KIND CONTROL LIBRARY... fails if a library has an instruction of that kind. CONTROL must
 # have one.
-#   vector   any of AVX or later, which only code behind the CPU check may use
-#   aligned  a move of a wide vector that faults unless its address is aligned, which the stack is not
+#   division  a division of x86-64 or AArch64, or a call to the compiler's own, whose time depends on the operands
+#   vector    any of AVX or later, which only code behind the CPU check may use
+#   aligned   a move of a wide vector that faults unless its address is aligned, which the stack is not
 set -eu
 objdump=$1
 kind=$2
 control=$3
 shift 3
 case $kind in
+  division) pattern=': *\t(i|u|s|v|f|fi)?div[a-z]*[ \t]|[ \t]__u?(div|mod|divmod)[sdt]i[34]' ;;
   vector) pattern=':[ \t]+(v[a-z0-9]+|tile[a-z]+|tdp[a-z]+)([ \t]|$)' ;;
   aligned) pattern='\tvmov(ap[sd]|dqa[0-9]*|nt[a-z]+)[ \t]+(.*[(].*%[yz]mm|.*%[yz]mm.*[(])' ;;
 esac
 
 # Lists the functions that have such an instruction.
 offenders() {
-  listing=$("$objdump" --disassemble --demangle --no-show-raw-insn "$1")
+  listing=$("$objdump" --disassemble --reloc --demangle --no-show-raw-insn "$1")
   printf '%s\n' "$listing" | awk -v pattern="$pattern" '
     /^[0-9a-f]+ </ { name = $0; next }
     $0 ~ pattern && !seen[name]++ { print name, $0 }'
