@@ -41,14 +41,26 @@ constexpr auto kMaxShortWork = std::chrono::microseconds(1000);
 constexpr auto kMaxStandby = std::chrono::microseconds(1000);
 using Clock = std::chrono::steady_clock;
 
-// Returns with the lock held and ready() true. It also calls ready() without the lock.
+// Tries for the lock until ready() holds too, or kMaxSpin has passed. It calls ready() without the lock as
+// well.
 template <class Ready>
-void lock_when(std::unique_lock<Mutex>& lock, Condition& changed, Ready ready, bool spins = true) {
-  for (const auto end = Clock::now() + kMaxSpin; spins && Clock::now() < end; std::this_thread::yield()) {
+bool spin_for(std::unique_lock<Mutex>& lock, Ready ready) {
+  for (const auto end = Clock::now() + kMaxSpin; Clock::now() < end; std::this_thread::yield()) {
     if (!ready() || !lock.try_lock()) continue;
-    if (ready()) return;
+    if (ready()) return true;
     lock.unlock();
   }
+  return false;
+}
+
+void take(std::unique_lock<Mutex>& lock) {
+  if (!spin_for(lock, [] { return true; })) lock.lock();
+}
+
+// Returns with the lock held and ready() true.
+template <class Ready>
+void lock_when(std::unique_lock<Mutex>& lock, Condition& changed, Ready ready, bool spins = true) {
+  if (spins && spin_for(lock, ready)) return;
   lock.lock();
   changed.wait(lock, ready);
 }
@@ -107,10 +119,6 @@ class ThreadPool {
   }
 
  private:
-  void take(std::unique_lock<Mutex>& lock) {
-    lock_when(lock, left_, [] { return true; });
-  }
-
   void close(PoolLoop& loop) {
     std::erase(open_loops_, &loop);
     choose_next();

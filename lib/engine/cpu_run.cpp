@@ -134,8 +134,8 @@ Failure run_on_cpu(const Scheme& scheme, const CpuKem& kem, Request request, uns
   const KeyBuffer keys(scheme, request);
   const bool buffers_keys = !from_seeds && keys.bytes(1) != 0;
   const size_t workers = cpu_workers(kem, request.count, threads);
-  const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
-  const size_t slices = workers == 1 ? 1 : workers * (makes_keys ? kKeygenSlicesPerThread : kSlicesPerThread);
+  const size_t slices_each = makes_keys(scheme, request) ? kKeygenSlicesPerThread : kSlicesPerThread;
+  const size_t slices = workers == 1 ? 1 : workers * slices_each;
   const size_t max_size = buffers_keys && !keys.one_key ? kMaxBufferedKeys : kMaxSlice;
   const size_t size = round_up(std::min(ceil_div(request.count, slices), max_size), kem.lanes);
 

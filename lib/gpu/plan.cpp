@@ -48,8 +48,9 @@ size_t bytes_by_route(const Piece& piece, Route from) {
 // Small slices cost more launches, and large ones leave the link idle while the last one's kernels run. The
 // best size is the square root of the count, times a factor that grows with the kernels' length.
 size_t copied_slice(const Scheme& scheme, const Request& request, size_t count) {
-  const bool makes_keys = request.operation() == Operation::kKeygen || expands_keys(scheme, request);
-  const double factor = makes_keys ? 64 : request.operation() == Operation::kDecaps ? 32 : 16;
+  const double factor = makes_keys(scheme, request)                 ? 64
+                        : request.operation() == Operation::kDecaps ? 32
+                                                                    : 16;
   const auto size = static_cast<size_t>(factor * std::sqrt(static_cast<double>(count)));
   return std::clamp(size, kMinCopiedSlice, kMaxCopiedSlice);
 }

@@ -123,6 +123,10 @@ bool expands_keys(const Scheme& scheme, const Request& request) {
   return columns[Columns::kSecretKeys].size != 0 && !columns.written[Columns::kSecretKeys];
 }
 
+bool makes_keys(const Scheme& scheme, const Request& request) {
+  return request.operation() == Operation::kKeygen || expands_keys(scheme, request);
+}
+
 KeyBuffer::KeyBuffer(const Scheme& scheme, const Request& request) : one_key(request.has_one_key()) {
   const auto is = [&]<class Kind>(Kind /*tag*/) { return std::holds_alternative<Kind>(request.kind); };
   const bool expands = expands_keys(scheme, request);

@@ -8,6 +8,9 @@ namespace ctrugpu {
 // Whether the request's secret keys come as seeds, so that it starts with a key generation.
 bool expands_keys(const Scheme& scheme, const Request& request);
 
+// Whether it generates keys, either as its result or from their seeds.
+bool makes_keys(const Scheme& scheme, const Request& request);
+
 // Keys that come from a key set or from seeds, or go to a key set, pass through a buffer of the back end's.
 struct KeyBuffer {
   KeyBuffer(const Scheme& scheme, const Request& request);
