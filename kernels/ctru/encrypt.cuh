@@ -98,7 +98,7 @@ class Encryptor {
   Key key_;
   Ciphertext ciphertext_;
   u32 code_[kCodeWords];
-  std::conditional_t<P::kAddsError, Small<P>, u32> error_;
+  std::conditional_t<P::kAddsError, SmallWithoutMargins<P>, u32> error_;
 };
 
 }  // namespace ctrugpu::kernels::ctru

@@ -11,6 +11,10 @@ namespace ctrugpu::kernels::ctru {
 
 template <class P>
 using Small = SmallOperand<padded_length(P::kN)>;
+// This is for a polynomial that is read only by index. It saves enough shared memory for a multiprocessor to
+// hold 20 of ctru-768's warps, which load its four schedulers evenly, as 19 would not.
+template <class P>
+using SmallWithoutMargins = SmallOperand<padded_length(P::kN), 0>;
 
 // The bits of kPolynomials noise polynomials. One lane squeezes them, and the warp samples from them. They
 // lie in scratch memory, because keeping them in shared memory would cost a third of the resident warps.
@@ -25,8 +29,8 @@ struct alignas(16) Noise {
   }
 
   // Zero bits give zero coefficients, so the coefficients from n on need no special handling.
-  template <int kWhich>
-  CTRUGPU_DEVICE void sample(Small<P>& out) const {
+  template <int kWhich, int kMarginWords>
+  CTRUGPU_DEVICE void sample(SmallOperand<padded_length(P::kN), kMarginWords>& out) const {
     constexpr int kBits = 2 * P::kEta * P::kN;
     constexpr int kMin = Small<P>::kBias - P::kEta;
     constexpr int kSkew = kWhich * P::kNoiseBytes % 4;

@@ -63,7 +63,7 @@ class TransformedKey {
   static constexpr int kMmas = KeyNttOn<kCores>::kForwardMmas + KeyNttOn<kCores>::kInverseMmas;
 
   CTRUGPU_DEVICE void prepare() { sync_warp(); }
-  CTRUGPU_DEVICE Small<P>& small() { return small_; }
+  CTRUGPU_DEVICE SmallWithoutMargins<P>& small() { return small_; }
 
   CTRUGPU_DEVICE bool load(const u8* bytes, NoDecoder /*decoder*/) {
     constexpr int kRowBytes = P::kPublicKeyBytes / kWarpSize;
@@ -95,7 +95,7 @@ class TransformedKey {
  private:
   KeyNtt::Matrix h_;
   KeyNtt::Matrix work_;
-  Small<P> small_;
+  SmallWithoutMargins<P> small_;
 };
 
 template <class P, Cores kCores>

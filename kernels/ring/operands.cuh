@@ -21,10 +21,10 @@ constexpr u32 in_each_byte(int value) {
 }
 
 // Coefficients as bytes plus kBias, so that whole words of them add up with no carry between bytes.
-template <int kCount>
+// The margins are zeros on each side. Products that slide over the operand need a warp's words, and some.
+template <int kCount, int kMarginWords = 36>
 struct SmallOperand {
   static constexpr int kBias = 128;
-  static constexpr int kMarginWords = 36;  // zeros on each side: a warp's words, and some
   alignas(16) u32 padded[kCount / 4 + 2 * kMarginWords];
 
   CTRUGPU_DEVICE void clear() {
