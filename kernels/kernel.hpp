@@ -9,6 +9,13 @@ namespace ctrugpu::kernels {
 
 inline constexpr int kWarpSize = 32;
 
+// A kernel that leaves a column alone can run while that column is being copied. Every kernel may read the
+// seeds, and write secret keys and shared secrets.
+struct ColumnUse {
+  bool reads_inputs = true;
+  bool writes_public_outputs = true;
+};
+
 // A kernel takes one argument, a plain struct.
 struct Kernel {
   const char* name;
@@ -16,6 +23,7 @@ struct Kernel {
   int warps;  // in a block
   size_t shared_bytes;
   size_t argument_bytes;
+  ColumnUse column_use;
 };
 
 // A queue of work on one device.
@@ -28,6 +36,8 @@ class Launcher {
   virtual size_t resident_blocks(const Kernel& kernel) = 0;
   // That one batch should spread over, which are fewer than the device's if other batches run beside it.
   [[nodiscard]] virtual int multiprocessors() const = 0;
+  // How many of them a kernel can use without meeting the same kernel of another batch.
+  [[nodiscard]] virtual int unshared_multiprocessors() const = 0;
 };
 
 // Where kernels report a bad record. They write nothing here for good ones.

@@ -6,20 +6,37 @@ namespace keys {
 
 // The warp copies a row, or zeroes it if `from` is null.
 struct CopyRow {
-  CTRUGPU_DEVICE void operator()(u8* to, const u8* from, size_t size) const {
-    const size_t quads = (misalignment<16>(to) | misalignment<16>(from)) == 0 ? size / sizeof(Quad) : 0;
-    copy<4>(view_as<Quad>(to), view_as<Quad>(from), 0, static_cast<int>(quads));
-    copy<16>(to, from, static_cast<int>(quads * sizeof(Quad)), static_cast<int>(size));
+  CTRUGPU_DEVICE void operator()(u8* to, const u8* from, size_t row_bytes) const {
+    const int size = static_cast<int>(row_bytes);
+    int start = 0;
+    int end = 0;
+    if ((misalignment<16>(to) | misalignment<16>(from)) == 0) {
+      end = size & -16;
+      write<4>(view_as<Quad>(to), end / 16, from, [&](int i) { return view_as<Quad>(from)[i]; });
+    } else if (size >= 12) {
+      // Each word is cut from two aligned words of `from`, and the margins keep those inside the row.
+      start = 4 + (-misalignment<4>(to) & 3);
+      end = start + ((size - start - 4) & -4);
+      const int skew = (misalignment<4>(from) + start) & 3;
+      write<10>(view_as<u32>(to + start), (end - start) / 4, from, [&](int i) {
+        const u32* words = view_as<u32>(from + start - skew) + i;
+        return funnel_right(words[0], words[1], 8 * skew);
+      });
+    }
+    // Fewer than 16 bytes are left, before `start` and from `end` on.
+    const int byte = lane_id() < start ? lane_id() : lane_id() - start + end;
+    if (byte < size) to[byte] = from != nullptr ? from[byte] : 0;
   }
 
-  // With kTurns loads of each lane in flight.
-  template <int kTurns, class T>
-  static CTRUGPU_DEVICE void copy(T* to, const T* from, int start, int end) {
-    for (; start < end; start += kTurns * kWarpSize) {
+  // Sets to[i] for i < count to load(i), or to zero if `from` is null, with kTurns loads of each lane in
+  // flight.
+  template <int kTurns, class T, class Load>
+  static CTRUGPU_DEVICE void write(T* to, int count, const u8* from, Load load) {
+    for (int first = 0; first < count; first += kTurns * kWarpSize) {
       across_lanes<kTurns * kWarpSize>(
-          [&](int i) { return from != nullptr && start + i < end ? from[start + i] : T{}; },
+          [&](int i) { return from != nullptr && first + i < count ? load(first + i) : T{}; },
           [&](int i, const T& value) {
-            if (start + i < end) to[start + i] = value;
+            if (first + i < count) to[first + i] = value;
           });
     }
   }
@@ -49,6 +66,7 @@ struct Fetch : RowKernel {
 
 struct Store : RowKernel {
   static constexpr const char* kName = "store keys";
+  static constexpr ColumnUse kColumnUse = {.writes_public_outputs = false};
   using Argument = KeyMove;
 
   static CTRUGPU_DEVICE void run(Shared& /*shared*/, const KeyMove& move) {

@@ -28,6 +28,8 @@ struct alignas(16) Message {
 
 template <class P>
 struct EncapsSecrets {
+  static constexpr ColumnUse kColumnUse = {.reads_inputs = false, .writes_public_outputs = false};
+
   Coins<P> coins;
   Message<P> message;
 
@@ -39,6 +41,8 @@ struct EncapsSecrets {
 // The hash that ends an encapsulation. It also wipes the message.
 template <class P>
 struct SecretOfMessage {
+  static constexpr ColumnUse kColumnUse = {.reads_inputs = false, .writes_public_outputs = false};
+
   static CTRUGPU_DEVICE void hash(const Batch& batch, size_t record, u8* scratch, Hashing hashing) {
     Message<P>& message = view_as<EncapsSecrets<P>>(scratch)[record].message;
     store_bytes(batch.secrets[record], message.shared_secret(hashing));

@@ -1,5 +1,6 @@
 // Inverts many elements of the field modulo q and x^n - x - 1 for three products each: multiply them in pairs
-// up a tree until every multiprocessor has at most one, invert those, and undo the pairing on the way down.
+// up a tree until each can have a multiprocessor to itself, invert those, and undo the pairing on the way
+// down.
 #pragma once
 
 #include "kernels/ring/division_steps.cuh"
@@ -55,7 +56,7 @@ template <Cores kCores, int kN, int kQ>
 void enqueue_inverses(Launcher& launcher, LargeOperand<kN>* elements, LargeOperand<kN>* inverses,
                       size_t count) {
   using Tree = TreeKernel<kCores, kN, kQ>;
-  if (count <= static_cast<size_t>(launcher.multiprocessors())) {
+  if (count <= static_cast<size_t>(launcher.unshared_multiprocessors())) {
     launch<InvertKernel<kN, kQ>>(launcher, count, {elements, inverses});
     return;
   }

@@ -15,7 +15,7 @@ struct AfterHashes {
 };
 
 // Job::hash(batch, record, scratch, hashing) leaves one record's results in scratch memory. Jobs run side by
-// side.
+// side, and each may have a kColumnUse.
 template <class... Jobs>
 struct EarlyHashes {
   template <Hashing kHashing, int kBlockWarps>
@@ -26,6 +26,8 @@ struct EarlyHashes {
     static constexpr int kResidentWarps = kWarps;
     static constexpr int kLanes = kByWarp ? kWarpSize : 2;           // of a record
     static constexpr size_t kRecords = kWarps * kWarpSize / kLanes;  // of a block
+    static constexpr ColumnUse kColumnUse = {(kColumnUseOf<Jobs>.reads_inputs || ...),
+                                             (kColumnUseOf<Jobs>.writes_public_outputs || ...)};
     using Argument = Task;
     struct Shared {};
 

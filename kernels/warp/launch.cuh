@@ -68,15 +68,25 @@ struct Wiping {
 
 }  // namespace launch_detail
 
+// K::kColumnUse, or every column if K does not say.
+template <class K>
+inline constexpr ColumnUse kColumnUseOf = {};
+template <class K>
+  requires requires { K::kColumnUse; }
+inline constexpr ColumnUse kColumnUseOf<K> = K::kColumnUse;
+
 // Makes a kernel of a struct with these members. Every thread must return from run(); shared memory starts
 // with anything in it, and is wiped at the end.
 //   kName, kWarps (in a block), kResidentWarps (on a multiprocessor: 16 allows 128 registers, 12 allows 168),
-//   Argument, Shared, static void run(Shared&, const Argument&)
+//   Argument, Shared, static void run(Shared&, const Argument&), and optionally kColumnUse
 // The driver finds the kernel by the struct's name, so kernels/entry.hpp has two rules for that.
 template <class K>
-inline const Kernel kKernel = {
-    K::kName, reinterpret_cast<const void*>(&kernel_entry<launch_detail::Wiping<K>>), K::kWarps,
-    launch_detail::Wiping<K>::kQuads * sizeof(Quad), sizeof(typename K::Argument)};
+inline const Kernel kKernel = {K::kName,
+                               reinterpret_cast<const void*>(&kernel_entry<launch_detail::Wiping<K>>),
+                               K::kWarps,
+                               launch_detail::Wiping<K>::kQuads * sizeof(Quad),
+                               sizeof(typename K::Argument),
+                               kColumnUseOf<K>};
 
 template <class... K>
 inline const Kernel* const kKernelList[sizeof...(K)] = {&kKernel<K>...};

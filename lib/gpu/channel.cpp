@@ -9,28 +9,27 @@ namespace ctrugpu::gpu {
 namespace {
 
 // One thread copies this much in about the time that it takes to share the work out.
-constexpr size_t kMaxUnsharedBytes = size_t{128} << 10;
+constexpr size_t kMaxUnsharedBytes = size_t{384} << 10;
 
 }  // namespace
 
-Channel::Channel(const Target& target)
-    : target_(target),
-      stream_(target.device.make_stream()),
-      uploaded_(target.device.make_fence()),
-      computed_(target.device.make_fence()),
-      run_(target) {}
+Channel::Channel(const Target& target, const CopyStreams& copy_streams)
+    : target_(target), copy_streams_(copy_streams), stream_(target.device.make_stream()), run_(target) {}
+
+void Channel::grow(Buffer& buffer, Memory memory, size_t size) const {
+  if (buffer.size() >= size) return;
+  buffer = {};
+  buffer = target_.device.allocate(memory, size);
+}
+
+void Channel::reserve(size_t device_bytes) {
+  grow(run_.memory, Memory::kDevice, device_bytes);
+}
 
 void Channel::prepare(const Piece& piece, const Plan& plan) {
-  const auto grow = [&](Buffer& buffer, Memory memory, size_t size) {
-    if (buffer.size() >= size) return;
-    buffer = {};
-    buffer = target_.device.allocate(memory, size);
-  };
   slice_ = piece;
+  plan_ = plan;
   staged_ = Layout(piece, plan.slice, Route::kStaged);
-  max_chunks_ = plan.max_chunks;
-  uncached_public_keys_ = plan.uncached_public_keys;
-  grow(run_.memory, Memory::kDevice, DeviceRun::memory_needed(target_, piece, plan.slice));
   grow(staging_, Memory::kPinned, staged_.total());
 }
 
@@ -39,7 +38,7 @@ void Channel::start(const ByColumn<Transfer>& transfers, BackgroundLoops& copies
   size_t bytes = 0;
   for (const Transfer& transfer : transfers) bytes += std::max(transfer.copied, transfer.wiped);
   const size_t chunks =
-      bytes <= kMaxUnsharedBytes ? 1 : std::min(ceil_div(bytes, kMinChunkBytes), max_chunks_);
+      bytes <= kMaxUnsharedBytes ? 1 : std::min(ceil_div(bytes, kMinChunkBytes), plan_.max_chunks);
   const auto run_chunk = [transfers, chunks](size_t chunk) {
     for (const auto& [to, from, copied, wiped, uncached] : transfers) {
       const size_t begin = std::max(copied, wiped) * chunk / chunks;
@@ -62,21 +61,28 @@ void Channel::stage(const Request& slice, BackgroundLoops& copies) {
     if (staged_.bytes(i) == 0) continue;
     const size_t bytes = columns[i].extent(slice.count);
     if (Columns::is_secret(i)) secret_bytes_[i] = std::max(secret_bytes_[i], bytes);
-    const bool uncached = i == Columns::kPublicKeys && uncached_public_keys_;
+    const bool uncached = i == Columns::kPublicKeys && plan_.uncached_public_keys;
     if (!columns.written[i]) transfers[i] = {staged(i), columns[i].data, bytes, 0, uncached};
   }
   start(transfers, copies);
 }
 
-void Channel::launch(Pacing pacing) {
+void Channel::launch() {
+  Piece reachable = slice_;
   Columns columns = slice_.request.columns();
   for (size_t i = 0; i < columns.size(); i++) {
-    if (staged_.bytes(i) != 0) columns[i].data = staged(i);
+    if (staged_.bytes(i) == 0) continue;
+    columns[i].data = staged(i);
+    if (columns.written[i] && staged_.bytes(i) <= plan_.max_direct_bytes)
+      reachable.routes[i] = Route::kInPlace;
   }
-  Piece reachable = slice_;
   reachable.request.set_columns(columns);
-  if (holds_secret_inputs()) pacing.uploaded = uploaded_.get();
-  run_.enqueue(*stream_, reachable, pacing);
+  run_.enqueue(streams(), reachable);
+}
+
+Streams Channel::streams() const {
+  if (!plan_.shares_copy_streams) return Streams(*stream_);
+  return {*copy_streams_.upload, *stream_, *copy_streams_.download};
 }
 
 bool Channel::holds_secret_inputs() const {
@@ -88,7 +94,7 @@ bool Channel::holds_secret_inputs() const {
 }
 
 bool Channel::try_wipe_inputs(BackgroundLoops& copies) {
-  if (!holds_secret_inputs() || !uploaded_->passed()) return false;
+  if (!holds_secret_inputs() || !run_.has_uploaded()) return false;
   const Columns columns = slice_.request.columns();
   ByColumn<Transfer> transfers;
   for (size_t i = 0; i < columns.size(); i++) {
@@ -121,6 +127,8 @@ void Channel::wipe(BackgroundLoops& copies) {
 
 void Channel::recover() noexcept {
   try {
+    streams().upload.wait();
+    streams().download.wait();
     run_.reset(*stream_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first fault is the one to report
   }

@@ -43,19 +43,19 @@ bool ChannelRing::try_stage() {
   return true;
 }
 
+// The host holds a slice back, because a stream that waits for another's kernels slows the link by a tenth.
+bool ChannelRing::is_paced() const {
+  return plan_.computing < plan_.streams && launched_ >= delivered_ + plan_.computing &&
+         !channel_of(launched_ - plan_.computing).run().has_computed();
+}
+
 bool ChannelRing::try_launch() {
-  if (launched_ == staged_ || !copies_.has_ended(channel_of(launched_).ticket())) return false;
+  if (launched_ == staged_ || !copies_.has_ended(channel_of(launched_).ticket()) || is_paced()) return false;
   Channel& channel = channel_of(launched_);
-  Pacing pacing;
-  if (plan_.computing < plan_.streams) {
-    pacing.set = &channel.computed();
-    if (launched_ >= plan_.computing) pacing.follow = &channel_of(launched_ - plan_.computing).computed();
-  }
-  const bool is_last = launched_ + 1 == staged_ && job_.is_taken();
-  channel.stream().sharers = launched_ == 0 ? plan_.first_sharers
-                             : is_last      ? plan_.last_sharers
-                                            : plan_.sharers;
-  channel.launch(pacing);
+  const bool is_last = launched_ != 0 && launched_ + 1 == staged_ && job_.is_taken();
+  channel.stream().sharers = is_last ? plan_.last_sharers : plan_.sharers;
+  channel.stream().rivals = plan_.rivals;
+  channel.launch();
   launched_++;
   return true;
 }
@@ -85,7 +85,7 @@ bool ChannelRing::try_free() {
 // taken. In between it sleeps, since the other channels keep the GPU busy while it wakes.
 void ChannelRing::wait() {
   if (copies_.help()) return;
-  if (launched_ < staged_ || freed_ < delivered_ || delivered_ == launched_) {
+  if ((launched_ < staged_ && !is_paced()) || freed_ < delivered_ || delivered_ == launched_) {
     std::this_thread::yield();  // to the pool's threads, in case they share this core
   } else if (Clock::now() >= spin_until_) {
     channel_of(delivered_).stream().sleep();

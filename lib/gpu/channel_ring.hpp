@@ -29,6 +29,8 @@ class ChannelRing {
   bool try_free();
 
   void wait();
+  // Whether the next slice must wait, because as many as the plan allows are computing.
+  [[nodiscard]] bool is_paced() const;
   [[nodiscard]] Channel& channel_of(size_t slice) const;
 
   std::deque<Channel>& channels_;

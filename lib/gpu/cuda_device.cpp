@@ -44,7 +44,8 @@ class CudaStream final : public Stream {
  public:
   CudaStream(const DeviceInfo& info, const Context& context, LoadedKernels& kernels,
              std::optional<cu::Handle> borrowed)
-      : info_(info),
+      : Stream(info),
+        info_(info),
         context_(context),
         kernels_(kernels),
         stream_(borrowed.value_or(nullptr)),
@@ -82,8 +83,6 @@ class CudaStream final : public Stream {
     const InContext in(context_);
     return static_cast<size_t>(std::max(kernels_.get(kernel).resident_blocks, 1)) * info_.multiprocessors;
   }
-
-  [[nodiscard]] int multiprocessors() const override { return ceil_div(info_.multiprocessors, sharers); }
 
   void fill(void* device_memory, u8 byte, size_t size) override {
     const InContext in(context_);

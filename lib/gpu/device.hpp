@@ -60,6 +60,8 @@ class Fence {
 // Runs what it is given in order, while the host goes on. A fault may surface at any later call.
 class Stream : public kernels::Launcher {
  public:
+  explicit Stream(const DeviceInfo& info) : device_multiprocessors_(info.multiprocessors) {}
+
   virtual void copy(void* to, const void* from, size_t size) = 0;
   [[nodiscard]] virtual bool is_idle() = 0;
   // Both wait for the work so far. The first spins. The second has the GPU interrupt the host, which costs up
@@ -71,7 +73,16 @@ class Stream : public kernels::Launcher {
   // Later work starts only once the fence is passed.
   virtual void follow(Fence& fence) = 0;
 
+  [[nodiscard]] int multiprocessors() const final { return ceil_div(device_multiprocessors_, sharers); }
+  [[nodiscard]] int unshared_multiprocessors() const final {
+    return ceil_div(device_multiprocessors_, rivals);
+  }
+
   int sharers = 1;  // how many streams' batches divide the multiprocessors
+  int rivals = 1;   // how many may run a kernel at the same time, however far each spreads
+
+ private:
+  int device_multiprocessors_;
 };
 
 struct KernelResources {

@@ -46,11 +46,13 @@ size_t DeviceRun::memory_needed(const Target& target, const Piece& piece, size_t
 DeviceRun::DeviceRun(const Target& target)
     : target_(target),
       pinned_(target.device.allocate(Memory::kPinned, sizeof(Mailbox))),
-      on_device_(target.device.allocate(Memory::kDevice, sizeof(Mailbox))) {
+      on_device_(target.device.allocate(Memory::kDevice, sizeof(Mailbox))),
+      fences_(target.device) {
   Mailbox::in(pinned_) = {};
 }
 
-void DeviceRun::enqueue(Stream& stream, const Piece& slice, Pacing pacing) {
+void DeviceRun::enqueue(const Streams& streams, const Piece& slice) {
+  Stream& stream = streams.compute;
   const size_t count = slice.request.count;
   Request on_device = slice.request;
   u8* seed = Mailbox::in(on_device_).master_seed;
@@ -62,34 +64,46 @@ void DeviceRun::enqueue(Stream& stream, const Piece& slice, Pacing pacing) {
   const Layout layout(slice, count, Route::kCopied);
   const Columns given = slice.request.columns();
   Columns copies = given;
+  bool marks_uploads = false;
   for (size_t i = 0; i < copies.size(); i++) {
     if (layout.bytes(i) == 0) continue;
     copies[i].data = memory.data() + layout.offset[i];
-    if (!given.written[i]) stream.copy(copies[i].data, given[i].data, given[i].extent(count));
+    if (given.written[i]) continue;
+    streams.upload.copy(copies[i].data, given[i].data, given[i].extent(count));
+    marks_uploads |= streams.are_separate() || (slice.routes[i] == Route::kStaged && Columns::is_secret(i));
   }
-  if (pacing.uploaded != nullptr) stream.set(*pacing.uploaded);
+  if (marks_uploads) streams.upload.set(*fences_.uploaded);
   on_device.set_columns(copies);
+
+  SliceStreams ordered(streams, fences_, marks_uploads);
+  if (layout.bytes(Columns::kSeeds) != 0) ordered.await_uploads();
   u8* key_buffer = memory.data() + layout.total();
-  if (pacing.follow != nullptr) stream.follow(*pacing.follow);
-  launch(stream, on_device, key_buffer);
-  if (pacing.set != nullptr) stream.set(*pacing.set);
+  launch(stream, ordered, on_device, key_buffer);
+  ordered.end_kernels();
   for (size_t i = 0; i < copies.size(); i++) {
     if (layout.bytes(i) != 0 && given.written[i])
-      stream.copy(given[i].data, copies[i].data, given[i].extent(count));
+      ordered.download(given[i].data, copies[i].data, given[i].extent(count), Columns::is_secret(i));
   }
 
+  const auto wipe_copies = [&](bool written) {
+    for (size_t i = 0; i < copies.size(); i++) {
+      if (layout.bytes(i) != 0 && Columns::is_secret(i) && given.written[i] == written)
+        stream.fill(copies[i].data, 0, layout.bytes(i));
+    }
+  };
   if (on_device.master_seed != nullptr) stream.fill(seed, 0, kMasterSeedBytes);
-  for (size_t i = 0; i < copies.size(); i++) {
-    if (layout.bytes(i) != 0 && Columns::is_secret(i)) stream.fill(copies[i].data, 0, layout.bytes(i));
-  }
   if (const size_t size = KeyBuffer(target_.scheme, on_device).secret_bytes(count))
     stream.fill(key_buffer, 0, size);
-  // Querying the stream flushes its launches. Without that, this slice would not start while the thread
-  // waits for another stream.
-  if (target_.device.info().holds_launches_back) std::ignore = stream.is_idle();
+  wipe_copies(/*written=*/false);
+  ordered.await_downloads();
+  wipe_copies(/*written=*/true);
+  // Querying a stream flushes its launches. Without that, this slice would not start while the thread waits
+  // for another stream.
+  if (!target_.device.info().holds_launches_back) return;
+  for (Stream* each : {&streams.upload, &streams.download, &stream}) std::ignore = each->is_idle();
 }
 
-void DeviceRun::launch(Stream& stream, const Request& slice, u8* key_buffer) {
+void DeviceRun::launch(Stream& stream, kernels::Launcher& launcher, const Request& slice, u8* key_buffer) {
   Mailbox& device = Mailbox::in(on_device_);
   kernels::KeyReport report = {&device.first_invalid, &Mailbox::in(pinned_).any_invalid, slice.statuses.data,
                                slice.statuses.data};
@@ -102,11 +116,11 @@ void DeviceRun::launch(Stream& stream, const Request& slice, u8* key_buffer) {
   u8* scratch = key_buffer + key_buffer_bytes(target_, slice, slice.count);
 
   const Steps steps(target_.scheme, slice, key_buffer);
-  if (steps.fetch) target_.key_program.fetch(stream, *steps.fetch, report);
-  if (steps.expand) target_.program.enqueue(stream, {*steps.expand, scratch, report});
-  if (steps.kem) target_.program.enqueue(stream, {*steps.kem, scratch, report});
-  if (steps.store) target_.key_program.store(stream, *steps.store);
-  if (slice.statuses.size != 0) target_.key_program.settle(stream, slice.count, steps.outputs, report);
+  if (steps.fetch) target_.key_program.fetch(launcher, *steps.fetch, report);
+  if (steps.expand) target_.program.enqueue(launcher, {*steps.expand, scratch, report});
+  if (steps.kem) target_.program.enqueue(launcher, {*steps.kem, scratch, report});
+  if (steps.store) target_.key_program.store(launcher, *steps.store);
+  if (slice.statuses.size != 0) target_.key_program.settle(launcher, slice.count, steps.outputs, report);
 }
 
 Failure DeviceRun::outcome(Stream& stream) {

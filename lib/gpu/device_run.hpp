@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/plan.hpp"
+#include "gpu/slice_streams.hpp"
 
 namespace ctrugpu::gpu {
 
@@ -26,13 +27,6 @@ struct Layout {
   [[nodiscard]] size_t total() const { return offset.back(); }
 };
 
-// Limits how many slices compute at once: the kernels wait for one fence, and then set another.
-struct Pacing {
-  Fence* follow = nullptr;
-  Fence* set = nullptr;
-  Fence* uploaded = nullptr;  // is set once the inputs are on the device
-};
-
 // Holds the device memory for a slice. Slices that use the same one must follow each other on the device.
 class DeviceRun {
  public:
@@ -42,7 +36,11 @@ class DeviceRun {
 
   // Queues the copies, the kernels, and the wiping of `memory`. The columns and the master seed are in
   // memory that a stream can copy.
-  void enqueue(Stream& stream, const Piece& slice, Pacing pacing = {});
+  void enqueue(const Streams& streams, const Piece& slice);
+  // Whether the GPU has read the last slice's staged secrets.
+  [[nodiscard]] bool has_uploaded() const { return fences_.uploaded->passed(); }
+  // Whether the last slice's kernels have ended, if it had separate streams.
+  [[nodiscard]] bool has_computed() const { return fences_.computed->passed(); }
   // The first bad record, if any. Call it once the stream has passed that work.
   Failure outcome(Stream& stream);
   // Waits for the stream, wipes the master seed, and forgets any bad record.
@@ -53,11 +51,12 @@ class DeviceRun {
  private:
   struct Mailbox;
 
-  void launch(Stream& stream, const Request& slice, u8* key_buffer);
+  void launch(Stream& stream, kernels::Launcher& launcher, const Request& slice, u8* key_buffer);
 
   const Target& target_;
   Buffer pinned_;  // each holds a Mailbox
   Buffer on_device_;
+  SliceFences fences_;
   bool report_is_clear_ = false;
 };
 

@@ -63,7 +63,8 @@ Feeder::Feeder(const Target& target, unsigned max_threads, unsigned max_streams,
       max_threads_(max_threads),
       max_streams_(max_streams),
       max_bytes_(memory_limit(target.device, max_bytes)),
-      master_seed_(target.device.allocate(Memory::kPinned, kMasterSeedBytes)) {
+      master_seed_(target.device.allocate(Memory::kPinned, kMasterSeedBytes)),
+      copy_streams_{target.device.make_stream(), target.device.make_stream()} {
   for (const auto list : {target.program.kernels, target.key_program.kernels}) {
     for (const kernels::Kernel* kernel : list) std::ignore = target.device.resources(*kernel);
   }
@@ -94,7 +95,7 @@ size_t Feeder::fit(const Piece& piece, size_t slice, size_t channels) const {
 // Frees what it must so that the first `channels` can each grow to `bytes_each` within the limit. If only one
 // is needed, it keeps its memory, which queued requests may be using.
 void Feeder::make_room(size_t channels, size_t bytes_each) {
-  while (channels_.size() < channels) channels_.emplace_back(target_);
+  while (channels_.size() < channels) channels_.emplace_back(target_, copy_streams_);
   size_t total = 0;
   for (size_t i = 0; i < channels_.size(); i++) {
     total += std::max(channels_[i].run().memory.size(), i < channels ? bytes_each : 0);
@@ -111,12 +112,12 @@ Plan Feeder::prepare(const Piece& piece, size_t count) {
   for (plan.slice = fit(piece, plan.slice, channels);; plan.slice = ceil_div(plan.slice, 2)) {
     const size_t device_bytes = DeviceRun::memory_needed(target_, piece, plan.slice);
     make_room(channels, device_bytes);
-    size_t ready = 0;
+    for (size_t i = 0; i < channels; i++) channels_[i].reserve(device_bytes);
     try {
-      for (; ready < channels; ready++) channels_[ready].prepare(piece, plan);
+      for (size_t i = 0; i < channels; i++) channels_[i].prepare(piece, plan);
       return plan;
     } catch (const OutOfMemory&) {
-      if (plan.slice == 1 || channels_[ready].run().memory.size() < device_bytes) throw;
+      if (plan.slice == 1) throw;
       for (Channel& channel : channels_) channel.free_staging();
     }
   }
@@ -154,7 +155,7 @@ void Feeder::queue(Request request, const Locations& locations, void* stream) {
     if (queued_.size() > 1) borrowed->follow(*queued_[queued_.size() - 2].done);
     for (size_t i = 0; i < pieces.size(); i++) {
       for (Job job(pieces[i].request); const auto slice = job.take(slices[i]);)
-        run.enqueue(*borrowed, {*slice, pieces[i].routes});
+        run.enqueue(Streams(*borrowed), {*slice, pieces[i].routes});
     }
     if (request.master_seed != nullptr) borrowed->fill(queued.master_seed.data(), 0, kMasterSeedBytes);
     borrowed->set(*queued.done);

@@ -50,6 +50,7 @@ class Feeder {
   unsigned max_streams_;
   size_t max_bytes_;
   Buffer master_seed_;
+  CopyStreams copy_streams_;
   std::deque<Channel> channels_;  // queued requests use the first one's memory
   std::deque<Queued> queued_;
 };

@@ -20,8 +20,9 @@ constexpr size_t kMaxCopiedSlice = 32768;
 constexpr size_t kMaxShortCallBytes = size_t{100} << 20;
 constexpr size_t kShortCallChunksPerThread = 16;
 constexpr size_t kLongCallChunksPerThread = 2;
-// Key generation has so many launches that one thread would fall behind.
-constexpr size_t kKeygenThreads = 2;
+// Some kernels store a few bytes at a time, which the link carries slowly. Above this size, that can cost
+// more than a copy does.
+constexpr size_t kMaxDirectBytes = size_t{64} << 10;
 // One thread feeds the GPU while the others stage, unless the caller allows a thread too few streams. More
 // feeding threads than this would only queue for the driver's lock.
 constexpr size_t kMaxStagingThreads = 4;
@@ -29,11 +30,15 @@ constexpr size_t kMaxStagingThreads = 4;
 // fewer records in the same time.
 constexpr size_t kMaxSharers = 4;
 // Key generation has no inputs to space its slices out. They would all end together, and the link would idle
-// until then. Such slices have full warps, and each inverts on few multiprocessors.
+// until then.
 constexpr size_t kMaxKeygensAtOnce = 2;
 // Where the kernels are the limit, it matters more that the card stays full.
 constexpr size_t kMaxSlowKeygensAtOnce = 4;
-constexpr int kKeygenSharers = 16;
+// Such slices have full warps.
+constexpr int kPacedSharers = 16;
+// Two inversions on one multiprocessor take twice as long. The device does not place blocks evenly, so even
+// two slices must keep to so small a share to stay apart.
+constexpr int kRivals = 8;
 // Leaves room for the alignment of columns, and for a key that all records share.
 constexpr size_t kMaxStagedBytes = kMaxKeptPinnedBytes - (size_t{16} << 10);
 
@@ -121,9 +126,7 @@ Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_th
   if (stages) {
     copiers = unless_given(max_threads, memory_threads());
     const size_t for_all_streams = ceil_div(kCopyingStreams, unless_given(max_streams, kCopyingStreams));
-    const size_t for_launches = operation == Operation::kKeygen ? kKeygenThreads : 1;
-    threads = std::min(
-        {copiers, std::max(for_all_streams, for_launches), kMaxStagingThreads, ceil_div(count, slice)});
+    threads = std::min({copiers, for_all_streams, kMaxStagingThreads, ceil_div(count, slice)});
   }
   streams = unless_given(max_streams, copied == 0 ? 1 : std::max<size_t>(2, kCopyingStreams / threads));
   if (channels() == 1) slice = max_slice;  // nothing could overlap
@@ -140,15 +143,23 @@ Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_th
   uncached_public_keys = is_short;
   stands_by = operation == Operation::kKeygen;
 
-  // Staged slices are too small to fill the card two or four at a time.
-  const bool tuned = copied != 0 && max_streams == 0;
-  const bool paced = tuned && operation == Operation::kKeygen && !stages && streams > kMaxSlowKeygensAtOnce;
-  computing = !paced ? streams : slow_keygen ? kMaxSlowKeygensAtOnce : kMaxKeygensAtOnce;
-  sharers = paced ? kKeygenSharers : static_cast<int>(std::clamp<size_t>(channels() / 2, 1, kMaxSharers));
-  // The link idles during key generation's first kernels and decapsulation's last, so those take the whole
-  // card. With a key set, the kernels of earlier slices still need their share.
-  first_sharers = tuned && operation == Operation::kKeygen && !paced ? 1 : sharers;
-  last_sharers = tuned && operation == Operation::kDecaps && piece.request.table() == nullptr ? 1 : sharers;
+  shares_copy_streams = copied != 0 && threads == 1 && streams > 1;
+  max_direct_bytes = slices == 1 ? kMaxDirectBytes : 0;
+
+  const bool tuned = shares_copy_streams && max_streams == 0;
+  computing = streams;
+  rivals = channels() > 1 ? kRivals : 1;
+  sharers = last_sharers = static_cast<int>(std::clamp<size_t>(channels() / 2, 1, kMaxSharers));
+  if (tuned && operation == Operation::kKeygen) {
+    // Staged slices are too small to fill the card two or four at a time. Those that are not paced spread
+    // over all of it, since the link idles until the first one ends.
+    const bool paced = !stages && streams > kMaxSlowKeygensAtOnce;
+    if (paced) computing = slow_keygen ? kMaxSlowKeygensAtOnce : kMaxKeygensAtOnce;
+    sharers = last_sharers = paced ? kPacedSharers : 1;
+  }
+  // The link idles during decapsulation's last kernels too. With a key set, those of earlier slices still
+  // need their share.
+  if (tuned && operation == Operation::kDecaps && piece.request.table() == nullptr) last_sharers = 1;
 }
 
 }  // namespace ctrugpu::gpu

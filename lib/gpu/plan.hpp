@@ -39,6 +39,7 @@ struct Piece {
 std::vector<Piece> pieces_of(const Request& request, const Locations& locations);
 
 struct Plan {
+  Plan() = default;
   // For `count` of the piece's records. `max_threads` and `max_streams` may be 0, for no limit. `slow_keygen`
   // is as in Target.
   Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_threads, size_t max_streams,
@@ -54,10 +55,13 @@ struct Plan {
   bool uncached_public_keys = false;
   bool stands_by = false;  // whether the copiers wait awake, for kernels that outlast the pool's own spin
   size_t slice = kMaxSlice;
-  size_t computing = 1;   // how many of a thread's streams may run kernels at once
-  int sharers = 1;        // as in Stream
-  int first_sharers = 1;  // for a thread's first slice
-  int last_sharers = 1;   // for its last, if it has several
+  bool shares_copy_streams = false;  // whether the channels' copies go on the GPU's CopyStreams
+  // Kernels write a staged output of up to this size straight to pinned memory, which saves its copy.
+  size_t max_direct_bytes = 0;
+  size_t computing = 1;  // how many of a thread's streams may run kernels at once
+  int sharers = 1;       // as in Stream
+  int last_sharers = 1;  // for a thread's last slice, if it has several
+  int rivals = 1;        // as in Stream
 };
 
 }  // namespace ctrugpu::gpu

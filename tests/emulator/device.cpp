@@ -22,10 +22,10 @@ struct EmulatedFence final : gpu::Fence {
 class EmulatedStream final : public gpu::Stream {
  public:
   EmulatedStream(const EmulatedDevice& device, EmulatedQueue* borrowed)
-      : device_(device), queue_(borrowed != nullptr ? *borrowed : own_) {}
+      : Stream(device.info()), device_(device), queue_(borrowed != nullptr ? *borrowed : own_) {}
 
   void launch(const kernels::Kernel& kernel, size_t blocks, const void* argument) override {
-    if (!queue_.held) queue_.run_all();
+    if (!is_held()) queue_.run_all();
     if (++device_.launches == device_.failing_launch) throw Error(ErrorKind::kInternal, "an emulated fault");
     device_.last_kernel = kernel.name;
     if (!std::exchange(unflushed_, true)) device_.unflushed_streams++;
@@ -33,13 +33,14 @@ class EmulatedStream final : public gpu::Stream {
     queue_.pending.emplace_back([&kernel, blocks, copy = std::vector(bytes, bytes + kernel.argument_bytes)] {
       emulate(kernel, blocks, copy.data());
     });
-    if (!queue_.held) queue_.run_all();
+    if (!is_held()) queue_.run_all();
   }
   void fill(void* device_memory, u8 byte, size_t size) override {
     queue_.pending.emplace_back([=] { std::memset(device_memory, byte, size); });
   }
   void copy(void* to, const void* from, size_t size) override {
     queue_.pending.emplace_back([=] { std::memcpy(to, from, size); });
+    if (device_.copies_overtake_kernels) queue_.run_all();
   }
   bool is_idle() override {
     flush();
@@ -64,11 +65,10 @@ class EmulatedStream final : public gpu::Stream {
     const size_t fitting = device_.info().shared_bytes_per_block / kernel.shared_bytes;
     return multiprocessors() * std::clamp<size_t>(std::min<size_t>(8 / kernel.warps, fitting), 1, 4);
   }
-  [[nodiscard]] int multiprocessors() const override {
-    return ceil_div(device_.info().multiprocessors, sharers);
-  }
 
  private:
+  [[nodiscard]] bool is_held() const { return queue_.held || device_.copies_overtake_kernels; }
+
   void flush() {
     if (std::exchange(unflushed_, false)) device_.unflushed_streams--;
   }

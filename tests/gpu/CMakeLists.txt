@@ -1,4 +1,5 @@
-ctrugpu_catch_executable(gpu SOURCES cards_test.cpp driver_test.cpp emulated_test.cpp plan_test.cpp LINK emulated_gpu)
+ctrugpu_catch_executable(gpu
+  SOURCES cards_test.cpp driver_test.cpp emulated_test.cpp overlap_test.cpp plan_test.cpp LINK emulated_gpu)
 ctrugpu_test(gpu_emulated COMMAND gpu_test ~[thorough])
 ctrugpu_test(gpu_emulated_thorough COMMAND gpu_test [thorough] LABELS slow)
 

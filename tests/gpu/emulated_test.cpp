@@ -243,6 +243,33 @@ TEST_CASE("channels that take several slices each, the last one short, deliver a
   require_as_portable(scheme, records, seed);
 }
 
+TEST_CASE("a key is copied or erased exactly, at any size and between any alignments") {
+  const auto stream = emulated_device(0).make_stream();
+  for (const size_t size : {1, 11, 12, 13, 14, 15, 16, 31, 1158, 2400}) {
+    for (size_t offsets = 0; offsets < 16; offsets++) {
+      CAPTURE(size, offsets);
+      const size_t from_start = offsets % 4;
+      const size_t to_start = 16 + offsets / 4;
+      std::vector<u8> from = seeded_bytes(from_start + size, 1);
+      std::vector<u8> to = seeded_bytes(to_start + size + 16, 2);
+      std::vector<u8> expected = to;
+      KeyMove move = {.table = {.slots = 1, .public_keys = rows_in(&to[to_start], size)},
+                      .slots = {},
+                      .first = 0,
+                      .count = 1,
+                      .public_keys = rows_in(&from[from_start], size),
+                      .secret_keys = {}};
+      kernels::kKeyProgram.store(*stream, move);
+      std::copy_n(&from[from_start], size, &expected[to_start]);
+      REQUIRE(to == expected);
+      move.public_keys = {};
+      kernels::kKeyProgram.store(*stream, move);
+      std::fill_n(&expected[to_start], size, 0);
+      REQUIRE(to == expected);
+    }
+  }
+}
+
 TEST_CASE("no scheme leaves a secret in pinned or device memory", "[thorough]") {
   for (const SchemeEntry& scheme : all_schemes()) {
     for (const Backend backend : {Backend::kCudaCore, Backend::kTensorCore}) {

@@ -29,6 +29,7 @@ TEST_CASE("a plan keeps to the limits that it is given, and leaves no thread wit
             gpu::kMaxKeptPinnedBytes);
     REQUIRE(plan.slice != 0);
     REQUIRE((plan.computing >= 1 && plan.computing <= plan.streams));
+    REQUIRE((plan.computing == plan.streams || plan.shares_copy_streams));
     REQUIRE(plan.threads <= ceil_div(count, plan.slice));
   }
 }
@@ -48,7 +49,7 @@ TEST_CASE("one stream takes a call from pinned memory whole, and eight pace thei
   CHECK(gpu::Plan(records.scheme, {keygen, routes}, 1 << 18, 0, 0, true).computing == 4);
   routes.fill(gpu::Route::kStaged);
   const gpu::Plan staged(records.scheme, {keygen, routes}, 1 << 18, 0, 0);
-  CHECK(staged.threads * staged.computing == 8);
+  CHECK(staged.computing == 8);
   CHECK(gpu::Plan(records.scheme, {keygen, routes}, 1, 0, 0).copiers == 1);
 }
 

@@ -114,6 +114,7 @@ class NotingLauncher : public kernels::Launcher {
   void fill(void* memory, u8 byte, size_t size) override { inner_.fill(memory, byte, size); }
   size_t resident_blocks(const kernels::Kernel& kernel) override { return inner_.resident_blocks(kernel); }
   [[nodiscard]] int multiprocessors() const override { return inner_.multiprocessors(); }
+  [[nodiscard]] int unshared_multiprocessors() const override { return inner_.unshared_multiprocessors(); }
 
  private:
   Launcher& inner_;
