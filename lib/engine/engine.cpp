@@ -53,7 +53,7 @@ Engine::Engine(const SchemeEntry& scheme, Backend backend, const EngineSettings&
   }
   for (const int index : settings.devices) {
     const gpu::Target target = {gpu::device_at(index), scheme, *scheme.program(backend), *scheme.key_program,
-                                scheme.slow_keygen[static_cast<size_t>(backend)]};
+                                scheme.tuning[static_cast<size_t>(backend)]};
     feeders_.push_back(
         std::make_unique<gpu::Feeder>(target, settings.threads, settings.streams, settings.gpu_memory));
   }

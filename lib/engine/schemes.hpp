@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/backend.hpp"
+#include "gpu/tuning.hpp"
 #include "kernels/kernel.hpp"
 #include "portable/portable.hpp"
 
@@ -23,8 +24,8 @@ struct SchemeEntry : Scheme {
   std::array<const CpuKem*, kBackends.size()> cpu;
   std::array<const kernels::Program*, kBackends.size()> gpu;
 
-  const kernels::KeyProgram* key_program = nullptr;  // wherever there is a GPU back end
-  std::array<bool, kBackends.size()> slow_keygen{};  // by back end, as in gpu::Target
+  const kernels::KeyProgram* key_program = nullptr;    // wherever there is a GPU back end
+  std::array<gpu::Tuning, kBackends.size()> tuning{};  // by back end
 
   [[nodiscard]] const CpuKem* cpu_kem(Backend backend) const { return cpu[static_cast<size_t>(backend)]; }
   [[nodiscard]] const kernels::Program* program(Backend backend) const {

@@ -12,7 +12,7 @@ struct Target {
   const Scheme& scheme;
   const kernels::Program& program;
   const kernels::KeyProgram& key_program;
-  bool slow_keygen;  // whether the kernels make keys more slowly than the link carries them
+  Tuning tuning;
 };
 
 // Where the columns of any slice of a piece, up to `count` records, lie in one block of memory.

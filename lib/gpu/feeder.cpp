@@ -105,7 +105,7 @@ void Feeder::make_room(size_t channels, size_t bytes_each) {
 }
 
 Plan Feeder::prepare(const Piece& piece, size_t count) {
-  Plan plan(target_.scheme, piece, count, max_threads_, max_streams_, target_.slow_keygen);
+  Plan plan(target_.scheme, piece, count, max_threads_, max_streams_, target_.tuning);
   const size_t channels = plan.channels();
   // Windows and WSL2 limit pinned memory, so a refusal of that only halves the slices. A full GPU is an
   // error, since the slices that still fit it could be far slower than the CPU.

@@ -13,7 +13,6 @@ namespace {
 
 // Copying this many records takes about as long as the launches for one.
 constexpr size_t kMaxUnalignedCopy = 16384;
-constexpr size_t kMinCopiedSlice = 1024;
 constexpr size_t kMaxCopiedSlice = 32768;
 // A call that stages more than this is limited by the memory bus, which plain copies of large chunks use
 // best. In a shorter one, it matters more how soon and how fast the GPU can read each slice.
@@ -34,7 +33,7 @@ constexpr size_t kMaxSharers = 4;
 constexpr size_t kMaxKeygensAtOnce = 2;
 // Where the kernels are the limit, it matters more that the card stays full.
 constexpr size_t kMaxSlowKeygensAtOnce = 4;
-// Such slices have full warps.
+// Slices that are paced like this have full warps.
 constexpr int kPacedSharers = 16;
 // Two inversions on one multiprocessor take twice as long. The device does not place blocks evenly, so even
 // two slices must keep to so small a share to stay apart.
@@ -52,12 +51,12 @@ size_t bytes_by_route(const Piece& piece, Route from) {
 
 // Small slices cost more launches, and large ones leave the link idle while the last one's kernels run. The
 // best size is the square root of the count, times a factor that grows with the kernels' length.
-size_t copied_slice(const Scheme& scheme, const Request& request, size_t count) {
+size_t copied_slice(const Scheme& scheme, const Request& request, size_t count, size_t min_slice) {
   const double factor = makes_keys(scheme, request)                 ? 64
                         : request.operation() == Operation::kDecaps ? 32
                                                                     : 16;
   const auto size = static_cast<size_t>(factor * std::sqrt(static_cast<double>(count)));
-  return std::clamp(size, kMinCopiedSlice, kMaxCopiedSlice);
+  return std::clamp(size, min_slice, kMaxCopiedSlice);
 }
 
 }  // namespace
@@ -113,12 +112,13 @@ std::vector<Piece> pieces_of(const Request& request, const Locations& locations)
 }
 
 Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_threads, size_t max_streams,
-           bool slow_keygen) {
+           Tuning tuning) {
   const auto unless_given = [](size_t given, size_t best) { return given != 0 ? given : best; };
   const size_t staged = bytes_by_route(piece, Route::kStaged);
   const size_t copied = bytes_by_route(piece, Route::kCopied);
   const size_t max_slice = staged != 0 ? std::min(kMaxStagedBytes / staged, kMaxSlice) : kMaxSlice;
-  slice = copied != 0 ? std::min(copied_slice(scheme, piece.request, count), max_slice) : max_slice;
+  slice = copied != 0 ? std::min(copied_slice(scheme, piece.request, count, tuning.min_slice), max_slice)
+                      : max_slice;
 
   threads = unless_given(max_threads, 1);
   const std::optional<Operation> operation = piece.request.operation();
@@ -141,25 +141,32 @@ Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_th
   const bool is_short = count * staged <= kMaxShortCallBytes;
   max_chunks = copiers * (is_short ? kShortCallChunksPerThread : kLongCallChunksPerThread);
   uncached_public_keys = is_short;
-  stands_by = operation == Operation::kKeygen;
+  stands_by = operation == Operation::kKeygen || (operation == Operation::kEncaps && tuning.long_encaps);
 
-  shares_copy_streams = copied != 0 && threads == 1 && streams > 1;
+  // Without the keys, the records travel almost all one way, and shared streams would only add waits.
+  const auto travels = [&](size_t column) {
+    return piece.routes[column] != Route::kInPlace && piece.request.columns()[column].stride != 0;
+  };
+  shares_copy_streams =
+      threads == 1 && streams > 1 && (travels(Columns::kPublicKeys) || travels(Columns::kSecretKeys));
   max_direct_bytes = slices == 1 ? kMaxDirectBytes : 0;
 
-  const bool tuned = shares_copy_streams && max_streams == 0;
   computing = streams;
   rivals = channels() > 1 ? kRivals : 1;
   sharers = last_sharers = static_cast<int>(std::clamp<size_t>(channels() / 2, 1, kMaxSharers));
-  if (tuned && operation == Operation::kKeygen) {
+  if (!shares_copy_streams || max_streams != 0) return;
+  if (operation == Operation::kKeygen) {
     // Staged slices are too small to fill the card two or four at a time. Those that are not paced spread
     // over all of it, since the link idles until the first one ends.
     const bool paced = !stages && streams > kMaxSlowKeygensAtOnce;
-    if (paced) computing = slow_keygen ? kMaxSlowKeygensAtOnce : kMaxKeygensAtOnce;
+    if (paced) computing = tuning.slow_keygen ? kMaxSlowKeygensAtOnce : kMaxKeygensAtOnce;
     sharers = last_sharers = paced ? kPacedSharers : 1;
+  } else if (operation == Operation::kDecaps) {
+    last_sharers = 1;  // the link idles during the last slice's kernels
+  } else if (tuning.large_blocks && !stages) {
+    // If each of two slices spread over the whole card, the second would wait for the first one's blocks.
+    sharers = last_sharers = std::max(sharers, 2);
   }
-  // The link idles during decapsulation's last kernels too. With a key set, those of earlier slices still
-  // need their share.
-  if (tuned && operation == Operation::kDecaps && piece.request.table() == nullptr) last_sharers = 1;
 }
 
 }  // namespace ctrugpu::gpu

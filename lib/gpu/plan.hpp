@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/device.hpp"
+#include "gpu/tuning.hpp"
 #include "scheme/request.hpp"
 
 namespace ctrugpu::gpu {
@@ -40,10 +41,9 @@ std::vector<Piece> pieces_of(const Request& request, const Locations& locations)
 
 struct Plan {
   Plan() = default;
-  // For `count` of the piece's records. `max_threads` and `max_streams` may be 0, for no limit. `slow_keygen`
-  // is as in Target.
+  // For `count` of the piece's records. `max_threads` and `max_streams` may be 0, for no limit.
   Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_threads, size_t max_streams,
-       bool slow_keygen = false);
+       Tuning tuning = {});
 
   [[nodiscard]] size_t channels() const { return threads * streams; }
 

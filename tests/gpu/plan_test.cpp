@@ -46,7 +46,7 @@ TEST_CASE("one stream takes a call from pinned memory whole, and eight pace thei
       8);
   const Request keygen = records.batch(Operation::kKeygen, seed);
   CHECK(gpu::Plan(records.scheme, {keygen, routes}, 1 << 18, 0, 0).computing == 2);
-  CHECK(gpu::Plan(records.scheme, {keygen, routes}, 1 << 18, 0, 0, true).computing == 4);
+  CHECK(gpu::Plan(records.scheme, {keygen, routes}, 1 << 18, 0, 0, {.slow_keygen = true}).computing == 4);
   routes.fill(gpu::Route::kStaged);
   const gpu::Plan staged(records.scheme, {keygen, routes}, 1 << 18, 0, 0);
   CHECK(staged.computing == 8);

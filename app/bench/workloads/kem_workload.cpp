@@ -126,7 +126,8 @@ class KemTrial final : public Trial {
     const gpu::Locations locations(request());
     const size_t gpus = locations.gpu >= 0 ? 1 : workspace_.devices().size();
     const gpu::Plan plan(scheme_, gpu::pieces_of(request(), locations).back(), ceil_div(point.batch, gpus),
-                         settings().threads, settings().streams);
+                         settings().threads, settings().streams,
+                         scheme_.tuning[static_cast<size_t>(point.backend)]);
     if (point.default_threads) point.threads = static_cast<u32>(plan.threads);
     if (point.default_streams) point.streams = static_cast<u32>(plan.streams);
   }
