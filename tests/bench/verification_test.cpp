@@ -3,6 +3,7 @@
 #include "app/bench/workloads/kem_workload.hpp"
 #include "capi/handle.hpp"
 #include "engine/choice.hpp"
+#include "tests/emulator/earlier_work.hpp"
 #include "tests/support/catch.hpp"
 
 namespace ctrugpu::bench {
@@ -27,7 +28,7 @@ void enqueue_faulty(kernels::Launcher& launcher, const kernels::Task& task) {
   const bool chosen = batch.operation == fault.operation;
   if (chosen && fault.idle_from_call == 1) return;
   if (chosen && fault.idle_from_call > 1) fault.idle_from_call--;
-  dynamic_cast<gpu::Stream&>(launcher).wait();
+  test::run_earlier_work(launcher);
   const CpuKem& kem = *find_scheme("ctru-768").cpu_kem(Backend::kPortable);
   std::array{kem.keygen, kem.encaps, kem.decaps}[static_cast<size_t>(batch.operation)](batch);
   for (size_t i = 1; chosen && fault.repeats && i < batch.count; i++) {

@@ -13,6 +13,7 @@
 #include "engine/records.hpp"
 #include "portable/sponge.hpp"
 #include "scheme/hybrid.hpp"
+#include "tests/emulator/earlier_work.hpp"
 #include "tests/leaks/planted_curve.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/hybrids.hpp"
@@ -151,7 +152,7 @@ class Watched {
     launcher.fill(task.scratch, 0x5a, size);
     NotingLauncher noting(launcher);
     inner->enqueue(noting, task);
-    static_cast<gpu::Stream&>(launcher).wait();
+    run_earlier_work(launcher);
     if (has_secret_key_seeds(task.batch)) publish_public_halves(task.batch);
     after(task, {task.scratch, size});
   }
