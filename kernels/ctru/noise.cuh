@@ -11,7 +11,7 @@ namespace ctrugpu::kernels::ctru {
 
 template <class P>
 using Small = SmallOperand<padded_length(P::kN)>;
-// This is for a polynomial that is read only by index. It saves enough shared memory for a multiprocessor to
+// This is for a polynomial that no product slides over. It saves enough shared memory for a multiprocessor to
 // hold 20 of ctru-768's warps, which load its four schedulers evenly, as 19 would not.
 template <class P>
 using SmallWithoutMargins = SmallOperand<padded_length(P::kN), 0>;

@@ -42,7 +42,7 @@ constexpr SchemeEntry row(size_t cases, std::string_view digest, std::string_vie
       entry.gpu[kIndex] = &kernels::For<P, *kRow.cores>::kProgram;
       constexpr Has kSlowKeygen = kRow.cores == kernels::Cores::kCuda ? kSlowCudaKeygen : kSlowTensorKeygen;
       entry.tuning[kIndex] = tuning;
-      entry.tuning[kIndex].slow_keygen = (kHas & kSlowKeygen) != 0;
+      entry.tuning[kIndex].slow_keygen |= (kHas & kSlowKeygen) != 0;
       entry.key_program = &kernels::kKeyProgram;
     }
 #endif

@@ -26,7 +26,7 @@ class Channel {
   void prepare(const Piece& piece, const Plan& plan);
   // Copies the slice's inputs from ordinary to pinned memory.
   void stage(const Request& slice, BackgroundLoops& copies);
-  // Queues the slice's work on the stream.
+  // Queues the slice's copies and kernels.
   void launch();
   // Wipes the secret inputs that were staged, if there are any and the GPU has read them.
   bool try_wipe_inputs(BackgroundLoops& copies);

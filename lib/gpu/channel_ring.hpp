@@ -10,8 +10,8 @@ namespace ctrugpu::gpu {
 
 using Clock = std::chrono::steady_clock;
 
-// The thread makes every call to the driver, and never waits for one slice while another could move on. So
-// the pool stages later slices and delivers earlier ones while the GPU works on those between.
+// The thread makes every call to the driver, and moves on whichever slice is ready. So the pool stages later
+// slices and delivers earlier ones while the GPU works on those between.
 class ChannelRing {
  public:
   // It uses `plan.streams` channels from `first` on, which have been prepared for the plan.

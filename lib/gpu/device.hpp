@@ -79,7 +79,7 @@ class Stream : public kernels::Launcher {
   }
 
   int sharers = 1;  // how many streams' batches divide the multiprocessors
-  int rivals = 1;   // how many may run a kernel at the same time, however far each spreads
+  int rivals = 1;   // divides the multiprocessors for kernels that must not share one
 
  private:
   int device_multiprocessors_;

@@ -76,7 +76,7 @@ void DeviceRun::enqueue(const Streams& streams, const Piece& slice) {
   on_device.set_columns(copies);
 
   SliceStreams ordered(streams, fences_, marks_uploads);
-  if (layout.bytes(Columns::kSeeds) != 0) ordered.await_uploads();
+  if (layout.bytes(Columns::kSeeds) != 0 || expands_keys(target_.scheme, on_device)) ordered.await_uploads();
   u8* key_buffer = memory.data() + layout.total();
   launch(stream, ordered, on_device, key_buffer);
   ordered.end_kernels();
@@ -100,7 +100,11 @@ void DeviceRun::enqueue(const Streams& streams, const Piece& slice) {
   // Querying a stream flushes its launches. Without that, this slice would not start while the thread waits
   // for another stream.
   if (!target_.device.info().holds_launches_back) return;
-  for (Stream* each : {&streams.upload, &streams.download, &stream}) std::ignore = each->is_idle();
+  if (streams.are_separate()) {
+    std::ignore = streams.upload.is_idle();
+    std::ignore = streams.download.is_idle();
+  }
+  std::ignore = stream.is_idle();
 }
 
 void DeviceRun::launch(Stream& stream, kernels::Launcher& launcher, const Request& slice, u8* key_buffer) {

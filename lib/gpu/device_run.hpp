@@ -1,4 +1,4 @@
-// One slice of a request, on one stream.
+// The device's work on one slice of a request.
 #pragma once
 
 #include "gpu/plan.hpp"
@@ -28,6 +28,7 @@ struct Layout {
 };
 
 // Holds the device memory for a slice. Slices that use the same one must follow each other on the device.
+// With separate streams, the slice before must have ended, since the uploads do not wait for it.
 class DeviceRun {
  public:
   static size_t memory_needed(const Target& target, const Piece& piece, size_t count);

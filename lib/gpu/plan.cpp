@@ -33,7 +33,7 @@ constexpr size_t kMaxSharers = 4;
 constexpr size_t kMaxKeygensAtOnce = 2;
 // Where the kernels are the limit, it matters more that the card stays full.
 constexpr size_t kMaxSlowKeygensAtOnce = 4;
-// Slices that are paced like this have full warps.
+// A paced slice keeps to a sixteenth of the card, so that its warps are full.
 constexpr int kPacedSharers = 16;
 // Two inversions on one multiprocessor take twice as long. The device does not place blocks evenly, so even
 // two slices must keep to so small a share to stay apart.

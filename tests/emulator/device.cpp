@@ -28,7 +28,7 @@ class EmulatedStream final : public gpu::Stream {
     if (!is_held()) queue_.run_all();
     if (++device_.launches == device_.failing_launch) throw Error(ErrorKind::kInternal, "an emulated fault");
     device_.last_kernel = kernel.name;
-    if (!std::exchange(unflushed_, true)) device_.unflushed_streams++;
+    hold_back();
     const auto* bytes = static_cast<const u8*>(argument);
     queue_.pending.emplace_back([&kernel, blocks, copy = std::vector(bytes, bytes + kernel.argument_bytes)] {
       emulate(kernel, blocks, copy.data());
@@ -39,6 +39,7 @@ class EmulatedStream final : public gpu::Stream {
     queue_.pending.emplace_back([=] { std::memset(device_memory, byte, size); });
   }
   void copy(void* to, const void* from, size_t size) override {
+    hold_back();
     queue_.pending.emplace_back([=] { std::memcpy(to, from, size); });
     if (device_.copies_overtake_kernels) queue_.run_all();
   }
@@ -69,6 +70,9 @@ class EmulatedStream final : public gpu::Stream {
  private:
   [[nodiscard]] bool is_held() const { return queue_.held || device_.copies_overtake_kernels; }
 
+  void hold_back() {
+    if (!std::exchange(unflushed_, true)) device_.unflushed_streams++;
+  }
   void flush() {
     if (std::exchange(unflushed_, false)) device_.unflushed_streams--;
   }

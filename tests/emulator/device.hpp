@@ -42,7 +42,7 @@ class EmulatedDevice final : public gpu::Device {
   mutable std::atomic<size_t> held_bytes = 0;  // of device memory
   mutable std::atomic<bool> is_full = false;   // every allocation fails, of pinned memory too
   mutable std::atomic<size_t> max_pinned_block = ~size_t{0};
-  mutable std::atomic<size_t> unflushed_streams = 0;  // that have a launch since their last query or wait
+  mutable std::atomic<size_t> unflushed_streams = 0;  // with a launch or copy since their last query or wait
   mutable std::atomic<size_t> waits_beside_unflushed = 0;  // for one stream, while another is among those
   // Each copy runs as soon as it may, and each kernel as late. By default it is the other way round.
   mutable std::atomic<bool> copies_overtake_kernels = false;

@@ -119,6 +119,7 @@ TEST_CASE("launches that the driver holds back are flushed before any wait") {
   const MasterSeed seed;
   device.unflushed_streams = device.waits_beside_unflushed = 0;
   engine.run(records.batch(Operation::kKeygen, seed));
+  engine.run(records.batch(Operation::kEncaps, seed));
   CHECK((device.waits_beside_unflushed == 0) == device.info().holds_launches_back);
 }
 
