@@ -42,6 +42,13 @@ def allow_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
+def has_open(process, path):
+    try:
+        return any(link.readlink() == path.resolve() for link in Path(f"/proc/{process.pid}/fd").iterdir())
+    except FileNotFoundError:  # It closed a file while they were being listed.
+        return False
+
+
 def wait_until(condition):
     deadline = time.monotonic() + TIMEOUT
     while not condition():
@@ -264,8 +271,7 @@ class Outputs(FilesTest):
         reader = self.start(
             "decaps --secret-key sk --ciphertext - --shared-secret NUL", stdin=subprocess.PIPE
         )
-        links = Path(f"/proc/{reader.pid}/fd")
-        wait_until(lambda: any(link.resolve() == (self.folder / "sk").resolve() for link in links.iterdir()))
+        wait_until(lambda: has_open(reader, self.folder / "sk"))
         self.assertIn(
             b"sk: cannot replace: another program has it open", keygen.communicate(timeout=TIMEOUT)[1]
         )
