@@ -142,10 +142,10 @@ class Compare(ResultsTest):
         labels = [
             row["label"] for row in parse(self.succeeds("compare --with-stored --json --brief"))["ranking"]
         ]
-        self.assertCountEqual(labels, ["NVIDIA H100 (stored)", "NVIDIA H200 (stored)"])
+        self.assertEqual(labels, ["NVIDIA H200 (stored)"])
         primitives = ROOT / "tests/promises/release-0.1/results/primitives-h100.json"
         runs = parse(self.succeeds("compare --with-stored --json --brief", primitives))["runs"]
-        self.assertEqual(["results/primitives/" in run["file"] for run in runs], [False, True, True])
+        self.assertEqual(["results/primitives/" in run["file"] for run in runs], [False, True])
         self.succeeds("compare a.json a.json --with-stored --fail-below 0.95")
         self.fails(USAGE, "compare a.json --with-stored --fail-below 0.95", saying="needs a baseline")
         self.fails(USAGE, "compare", saying="--with-stored")
