@@ -20,7 +20,7 @@ class Channel {
  public:
   Channel(const Target& target, const CopyStreams& copy_streams);
 
-  // Makes room on the device, which prepare() leaves to its caller.
+  // Makes room in device memory. It is apart from prepare(), so that a caller can tell which memory ran out.
   void reserve(size_t device_bytes);
   // Makes room in pinned memory for any slice of the piece that the plan allows.
   void prepare(const Piece& piece, const Plan& plan);

@@ -43,7 +43,8 @@ bool ChannelRing::try_stage() {
   return true;
 }
 
-// The host holds a slice back, because a stream that waits for another's kernels slows the link by a tenth.
+// The host delays the launch itself. Launching at once, on a stream that waits for the earlier slice,
+// measures 6% slower.
 bool ChannelRing::is_paced() const {
   return plan_.computing < plan_.streams && launched_ >= delivered_ + plan_.computing &&
          !channel_of(launched_ - plan_.computing).run().has_computed();

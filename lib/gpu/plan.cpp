@@ -35,8 +35,8 @@ constexpr size_t kMaxKeygensAtOnce = 2;
 constexpr size_t kMaxSlowKeygensAtOnce = 4;
 // A paced slice keeps to a sixteenth of the card, so that its warps are full.
 constexpr int kPacedSharers = 16;
-// Two inversions on one multiprocessor take twice as long. The device does not place blocks evenly, so even
-// two slices must keep to so small a share to stay apart.
+// When slices run together, each inverts on an eighth of the multiprocessors, because two inversions on one
+// take twice as long. The device does not place blocks evenly, so even two slices need so small a share.
 constexpr int kRivals = 8;
 // Leaves room for the alignment of columns, and for a key that all records share.
 constexpr size_t kMaxStagedBytes = kMaxKeptPinnedBytes - (size_t{16} << 10);
@@ -143,7 +143,8 @@ Plan::Plan(const Scheme& scheme, const Piece& piece, size_t count, size_t max_th
   uncached_public_keys = is_short;
   stands_by = operation == Operation::kKeygen || (operation == Operation::kEncaps && tuning.long_encaps);
 
-  // Without the keys, the records travel almost all one way, and shared streams would only add waits.
+  // Shared streams help only when a key is copied for each record. With keys from a key set, they measure no
+  // faster, and slow encapsulation by 3%.
   const auto travels = [&](size_t column) {
     return piece.routes[column] != Route::kInPlace && piece.request.columns()[column].stride != 0;
   };

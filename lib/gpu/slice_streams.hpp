@@ -5,7 +5,8 @@
 
 namespace ctrugpu::gpu {
 
-// They are either three streams, or the same one three times. The slice has ended when `compute` is idle.
+// Where a slice uploads, computes and downloads: on three streams, or all on one. The slice has ended when
+// `compute` is idle.
 struct Streams {
   explicit Streams(Stream& only) : upload(only), compute(only), download(only) {}
   Streams(Stream& up, Stream& kernels, Stream& down) : upload(up), compute(kernels), download(down) {}
